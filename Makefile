@@ -1,0 +1,102 @@
+# make            builds build/bin/gpucounter, which runs from there
+# make demo       profiles an example and prints its counters per dispatch
+# make test       every test; test-vm: the guest's alone; test-deep: sanitizers, fuzzing and peer suites
+# make lint       clang-format, clang-tidy, shellcheck, sparse and checkpatch; `make format` rewrites
+# make bench      the figures of docs/performance.md
+#
+# V=1 shows commands, WERROR=1 makes warnings errors, SANITIZE=address|thread builds under build/<name>.
+# Each part has a build.mk that adds its targets to the lists below.
+
+VERSION := 1.0.0
+BUILD ?= build$(if $(SANITIZE),/$(SANITIZE))
+JOBS ?= $(shell nproc)
+CFLAGS ?= -O2
+CXXFLAGS ?= -O2
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+ifeq ($(MAKELEVEL),0)
+MAKEFLAGS += -j$(JOBS)
+endif
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-6s %s\n' $1 $2)
+sources = $(sort $(shell find $1 -name '*.c' -o -name '*.cpp' 2>/dev/null))
+# $(call objects,SOURCES) names their objects, and enrols them for header tracking and clang-tidy.
+objects = $(eval OBJECTS += $(1:%=$(BUILD)/obj/%.o))$(1:%=$(BUILD)/obj/%.o)
+package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $1 2>/dev/null))
+
+OBJECTS :=
+PRODUCTS :=    # files that `make` builds
+CHECKS :=      # targets that `make test` runs on the host
+VM_CHECKS :=   # targets that `make test-vm` runs
+DEEP_CHECKS := # targets that `make test-deep` runs
+BENCHES :=     # targets that `make bench` runs, one at a time
+LINTS :=       # targets that `make lint` runs
+
+SANITIZE_FLAGS := $(if $(SANITIZE),-g -fno-omit-frame-pointer -fsanitize=$(SANITIZE))
+# FLAGS is for a part's own additions: `$(ITS_OBJECTS): FLAGS += ...`.
+FLAGS := -Wall -Wextra $(if $(WERROR),-Werror) -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
+	-pthread $(SANITIZE_FLAGS) -I. -Ilibgpucounter/include -Ilibgpucounter/src -I$(BUILD)/gen \
+	$(call package_flags,libdrm_amdgpu) -DCL_TARGET_OPENCL_VERSION=300
+LINK = $(CXX) -pthread -Wl,--gc-sections,--as-needed $(SANITIZE_FLAGS) $(LDFLAGS)
+# A shared object that is loaded into other people's processes brings no C++ runtime and leaks no symbol.
+LINK_GUEST = $(LINK) -shared -Wl,--exclude-libs,ALL \
+	$(if $(SANITIZE),,-static-libstdc++ -static-libgcc -z defs)
+
+define compile
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$1 $2 $(CPPFLAGS) $3 -MMD -MP -c $< -o $@
+	@printf '%s\n' $2 >$(@:.o=.flags)
+endef
+$(BUILD)/obj/%.cpp.o: %.cpp
+	$(call compile,$(CXX),-std=c++20 $(FLAGS),$(CXXFLAGS))
+$(BUILD)/obj/%.c.o: %.c
+	$(call compile,$(CC),-std=gnu11 $(FLAGS),$(CFLAGS))
+
+# $(call link,COMMAND,LIBRARIES) is the recipe that links a target from its prerequisites.
+define link
+	$(call say,LINK,$@)
+	@mkdir -p $(@D)
+	$(Q)$1 -o $@ $(filter %.o,$^) $(filter %.a %.so,$^) $2
+endef
+define archive
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+endef
+
+PARTS := libgpucounter/build.mk tools/build.mk tests/build.mk
+include $(PARTS) $(filter-out $(PARTS),$(sort $(shell find docs kmod libgpucounter tools tests packaging -name build.mk)))
+include tests/lint.mk
+-include $(sort $(OBJECTS:.o=.d))
+
+.PHONY: all clean demo test test-vm test-deep lint bench
+all: $(PRODUCTS)
+clean:
+	rm -rf $(BUILD)
+
+# These install their packages first, and then start make again so that it sees them.
+NEED := $(Q)packaging/deps/install.sh build
+demo:
+	$(NEED)
+	$(Q)$(MAKE) run-demo
+test:
+	$(NEED) test
+	$(Q)$(MAKE) all $(TEST_PROGRAMS)
+	$(Q)$(MAKE) --output-sync=target $(VM_CHECKS) $(CHECKS)
+test-vm:
+	$(NEED) test
+	$(Q)$(MAKE) --output-sync=target $(VM_CHECKS)
+test-deep:
+	$(NEED) test deep
+	$(Q)$(MAKE) --output-sync=target $(DEEP_CHECKS)
+lint:
+	$(NEED) test lint
+	$(Q)$(MAKE) --output-sync=target --keep-going $(LINTS)
+bench:
+	$(NEED) test bench
+	$(Q)$(MAKE) all
+	$(Q)$(MAKE) -j1 $(BENCHES)

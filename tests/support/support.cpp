@@ -1,0 +1,50 @@
+#include "tests/support/support.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace gpuc::test {
+namespace {
+
+std::string under(const char* variable, std::string_view relative) {
+    const char* root = getenv(variable);
+    cr_assert_not_null(root, "%s is not set: run the tests through make", variable);
+    return fmt::format("{}/{}", root, relative);
+}
+
+} // namespace
+
+std::string source_path(std::string_view relative) {
+    return under("GPUC_TEST_SOURCE", relative);
+}
+
+std::string build_path(std::string_view relative) {
+    return under("GPUC_TEST_BUILD", relative);
+}
+
+std::string reference_path(std::string_view relative) {
+    std::string path = source_path(fmt::format("../shared/hardware/{}", relative));
+    if (access(path.c_str(), R_OK) != 0) {
+        cr_log_warn("skipped: the hardware reference %s is absent", path.c_str());
+        cr_skip_test("no hardware reference");
+    }
+    return path;
+}
+
+Captured gpucounter(std::vector<std::string> arguments, const SpawnOptions& options) {
+    arguments.insert(arguments.begin(), build_path("bin/gpucounter"));
+    return capture(arguments, options);
+}
+
+std::string error_of(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error.what();
+    }
+    cr_assert_fail("no error was thrown");
+    return {};
+}
+
+} // namespace gpuc::test
