@@ -1,0 +1,108 @@
+// What static analysis knows about one kernel on one target.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuc::analyze {
+
+struct Chip;
+
+// What an instruction occupies. On VLIW chips `vector_alu` counts the operations inside bundles.
+enum class Unit {
+    vector_alu,
+    scalar_alu,
+    fetch,
+    write,
+    atomic,
+    scalar_fetch,
+    scratch,
+    lds,
+    branch,
+    sync,
+    unknown
+};
+inline constexpr size_t unit_count = static_cast<size_t>(Unit::unknown) + 1;
+
+// Static counts over a stretch of code: each instruction once, however often it runs.
+struct Mix {
+    std::array<uint64_t, unit_count> by_unit = {};
+    uint64_t alu_bundles = 0;  // VLIW only
+    uint64_t memory_bytes = 0; // that one work-item's fetches, writes and atomics ask for
+
+    uint64_t operator[](Unit unit) const { return by_unit[static_cast<size_t>(unit)]; }
+    uint64_t& operator[](Unit unit) { return by_unit[static_cast<size_t>(unit)]; }
+    Mix& operator+=(const Mix& other);
+    uint64_t instructions() const;
+};
+
+// Loops are numbered from 1 in the order of their first instruction.
+struct Loop {
+    uint32_t parent = 0;      // the enclosing loop's number, or 0
+    uint32_t depth = 1;       // 1 for an outermost loop
+    uint32_t source_line = 0; // 0 if not known
+    Mix own;                  // its body, without the loops inside
+};
+
+struct SourceFile {
+    std::string name;
+    std::vector<std::string> lines; // empty if the text is not at hand
+};
+
+// From `isa_offset` up to the next mark, the ISA came from this source line.
+struct SourceMark {
+    size_t isa_offset = 0; // the start of a line of Kernel::isa
+    uint32_t file = 0;     // index into Kernel::files
+    uint32_t line = 0;     // from 1
+};
+
+struct Kernel {
+    std::string name;
+    std::string target; // LLVM's processor name
+    const Chip* chip = nullptr;
+    // Where the code came from, as a phrase to show: "the runtime's code object", "compiled offline by ...".
+    std::string origin;
+    bool offline = true;
+
+    uint32_t wave_size = 64;
+    bool wgp_mode = false; // gfx10 and later: a work-group may span two compute units
+    uint32_t vgprs = 0;    // with the accumulation registers; on VLIW chips, the 128-bit GPRs
+    uint32_t agprs = 0;
+    std::optional<uint32_t> sgprs; // VLIW chips have none
+    std::optional<uint32_t> vgpr_spills, sgpr_spills;
+    std::optional<uint32_t> scratch_bytes; // per work-item
+    uint32_t lds_bytes = 0;                // per work-group, without __local arguments
+    uint64_t code_bytes = 0;
+    uint32_t required_group_size = 0; // from reqd_work_group_size, or 0
+    uint32_t max_group_size = 256;
+    std::optional<uint32_t> compiler_waves_per_simd; // LLVM's own occupancy figure
+
+    Mix mix; // the whole kernel, loops included
+    std::vector<Loop> loops;
+
+    std::string isa;
+    std::string ir; // empty where only a binary is at hand
+    std::vector<SourceFile> files;
+    std::vector<SourceMark> marks;
+    std::vector<std::string> notes; // what a reader of these figures should know
+};
+
+// A run of ISA lines with the source line that made them. The views point into the kernel.
+struct ListingRow {
+    std::string_view file;
+    uint32_t line = 0; // 0 where no source line is known
+    std::string_view source;
+    std::string_view isa; // whole lines, each ending in a newline
+};
+
+// All of the kernel's ISA, in order.
+std::vector<ListingRow> listing(const Kernel& kernel);
+
+// "vector_alu", as in JSON.
+std::string_view name_of(Unit unit);
+
+} // namespace gpuc::analyze
