@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+#include "layout.h"
+
+#define DEVICE(member) .root = "amdgpu_device", .path = (member)
+#define DOMAIN(member) .root = "amdgpu_reset_domain", .path = (member)
+#define INT(bytes) .kind = GPUC_BTF_INT, .size = (bytes)
+#define STRUCT(name) .kind = GPUC_BTF_STRUCT, .type_name = (name)
+#define ATOMIC STRUCT("atomic_t"), .size = 4
+#define DIMS(least, most) .min_dims = (least), .max_dims = (most)
+
+const struct gpuc_btf_query gpuc_layout_queries[GPUC_MEMBERS] = {
+	[GPUC_M_PDEV] = { DEVICE("pdev"), STRUCT("pci_dev"), .pointer = true },
+	[GPUC_M_DDEV] = { DEVICE("ddev"), STRUCT("drm_device") },
+	/* resource_size_t and unsigned long: their width follows the architecture. */
+	[GPUC_M_RMMIO_BASE] = { DEVICE("rmmio_base"), INT(0) },
+	[GPUC_M_RMMIO_SIZE] = { DEVICE("rmmio_size"), INT(0) },
+	[GPUC_M_FLAGS] = { DEVICE("flags"), INT(0) },
+	[GPUC_M_VIRT_CAPS] = { DEVICE("virt.caps"), INT(4) },
+
+	[GPUC_M_ASIC_TYPE] = { DEVICE("asic_type"), INT(4) },
+	[GPUC_M_FAMILY] = { DEVICE("family"), INT(4) },
+	[GPUC_M_EXTERNAL_REV] = { DEVICE("external_rev_id"), INT(4) },
+	[GPUC_M_IP_VERSIONS] = { DEVICE("ip_versions"), INT(4), DIMS(2, 2) },
+	[GPUC_M_REG_OFFSET] = { DEVICE("reg_offset"), INT(4), DIMS(2, 2), .pointer = true },
+	/* Linux 6.1 predates chips with several dies: no mask, and no per-die bitmap. */
+	[GPUC_M_XCC_MASK] = { DEVICE("gfx.xcc_mask"), INT(0), .optional = true },
+	[GPUC_M_CU_BITMAP] = { DEVICE("gfx.cu_info.bitmap"), INT(4), DIMS(2, 3) },
+	[GPUC_M_ENGINES] = { DEVICE("gfx.config.max_shader_engines"), INT(4) },
+	[GPUC_M_ARRAYS_PER_ENGINE] = { DEVICE("gfx.config.max_sh_per_se"), INT(4) },
+	[GPUC_M_CUS_PER_ARRAY] = { DEVICE("gfx.config.max_cu_per_sh"), INT(4) },
+	[GPUC_M_L2_CHANNELS] = { DEVICE("gfx.config.max_texture_channel_caches"), INT(4) },
+	[GPUC_M_L2_DISABLED] = { DEVICE("gfx.config.tcc_disabled_mask"), INT(8) },
+
+	[GPUC_M_RESET_DOMAIN] = { DEVICE("reset_domain"), STRUCT("amdgpu_reset_domain"),
+				  .pointer = true },
+	[GPUC_M_RESET_SEM] = { DOMAIN("sem"), STRUCT("rw_semaphore") },
+	[GPUC_M_PSTATE_LOCK] = { DEVICE("pm.stable_pstate_ctx_lock"), STRUCT("mutex") },
+	[GPUC_M_GFX_OFF_MUTEX] = { DEVICE("gfx.gfx_off_mutex"), STRUCT("mutex") },
+	[GPUC_M_SRBM_MUTEX] = { DEVICE("srbm_mutex"), STRUCT("mutex") },
+	[GPUC_M_GRBM_IDX_MUTEX] = { DEVICE("grbm_idx_mutex"), STRUCT("mutex") },
+	/* Came with the queue reset that it guards, in Linux 6.12. */
+	[GPUC_M_RESET_SEM_MUTEX] = { DEVICE("gfx.reset_sem_mutex"), STRUCT("mutex"),
+				     .optional = true },
+	[GPUC_M_PM_MUTEX] = { DEVICE("pm.mutex"), STRUCT("mutex") },
+
+	[GPUC_M_GFX_OFF_REQ_COUNT] = { DEVICE("gfx.gfx_off_req_count"), INT(4) },
+	[GPUC_M_GFX_OFF_STATE] = { DEVICE("gfx.gfx_off_state"), INT(1) },
+	[GPUC_M_IN_GPU_RESET] = { DOMAIN("in_gpu_reset"), ATOMIC },
+	[GPUC_M_RESET_COUNTER] = { DEVICE("gpu_reset_counter"), ATOMIC },
+	[GPUC_M_IN_SUSPEND] = { DEVICE("in_suspend"), INT(1) },
+	[GPUC_M_NO_HW_ACCESS] = { DEVICE("no_hw_access"), INT(1) },
+	[GPUC_M_SHUTDOWN] = { DEVICE("shutdown"), INT(1) },
+};
+
+int gpuc_layout_resolve(struct gpuc_layout *layout, const struct gpuc_btf *btf,
+			enum gpuc_member *failed)
+{
+	for (int i = 0; i < GPUC_MEMBERS; i++) {
+		const struct gpuc_btf_query *query = &gpuc_layout_queries[i];
+		int err = gpuc_btf_find(btf, query, &layout->member[i]);
+
+		if (err == -ENOENT && query->optional)
+			continue;
+		if (err) {
+			*failed = i;
+			return err;
+		}
+	}
+	return 0;
+}
