@@ -20,6 +20,8 @@ struct CountColumn {
     bool per_instance = true;
     // Why no row has a value here, such as a block that failed calibration; otherwise empty.
     std::string missing;
+    // In imports: the cell holds the bits of a double that another tool derived, and `event` is its name.
+    bool derived = false;
 
     bool operator==(const CountColumn&) const = default;
 };

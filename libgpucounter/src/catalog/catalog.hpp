@@ -1,0 +1,87 @@
+// The events, metrics and groups of one generation, from the data embedded in the library.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuc {
+
+// The block of the events that come from polling GRBM_STATUS. Each counts the samples in which the bit
+// numbered by its id was set, and `samples_event` counts them all.
+inline constexpr std::string_view sampled_block = "STATUS";
+inline constexpr std::string_view samples_event = "STATUS_SAMPLES";
+
+// How far the public sources support an event id or a formula. None of them is a test on a card.
+enum class Confidence { agreed, single, disputed, inferred };
+std::string_view to_string(Confidence confidence);
+
+struct Event {
+    std::string_view name;
+    std::string_view block;
+    uint32_t id = 0;
+    std::string_view source_codes; // a letter per source
+    std::string_view dissent;      // other ids, as "linux=40"
+
+    std::vector<std::string_view> sources() const;
+    Confidence confidence() const;
+    // Empty for events that no metric uses.
+    std::string_view description() const;
+};
+
+struct Metric {
+    std::string name;
+    std::string unit; // count, percent, per_wave, waves, KiB, GB/s or ratio
+    std::string summary;
+    std::string detail; // what it includes, and what it is per
+    std::string advice; // what to try
+    std::vector<std::string> aliases;
+    std::string formula;
+    std::vector<std::string> sources;
+    std::string variants; // how other tools differ
+
+    Confidence confidence() const;
+};
+
+struct Group {
+    std::string name;
+    std::string summary;
+    std::vector<std::string> members; // those that this generation has
+};
+
+class Catalog {
+public:
+    // r600, r700, evergreen and cayman, which have only sampled events; then gfx6 to gfx12.
+    static std::span<const std::string_view> generations();
+    // Loaded on first use and kept; any thread may call. Throws for an unknown generation.
+    static const Catalog& of(std::string_view generation);
+    // Has no names at all: for imported values from an unknown chip.
+    static const Catalog& empty();
+
+    std::string_view generation() const { return generation_; }
+    const std::vector<Event>& events() const { return events_; }
+    const std::vector<Metric>& metrics() const { return metrics_; }
+    const std::vector<Group>& groups() const { return groups_; }
+
+    // In any letter case; null if there is none.
+    const Event* event(std::string_view name) const;
+    const Metric* metric(std::string_view name) const;
+    const Group* group(std::string_view name) const;
+
+    // The message for a name that is none of these: a near spelling, or the generations that have it.
+    std::string explain_unknown(std::string_view name) const;
+
+private:
+    Catalog() = default;
+    explicit Catalog(std::string_view generation);
+
+    std::string_view generation_;
+    std::vector<Event> events_;
+    std::vector<uint32_t> events_by_name_;
+    std::vector<Metric> metrics_;
+    std::vector<Group> groups_;
+};
+
+} // namespace gpuc
