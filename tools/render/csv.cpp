@@ -1,0 +1,47 @@
+#include "tools/render/csv.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpuc::render {
+
+std::string csv_field(std::string_view text) {
+    const bool guarded = text.substr(0, 1).find_first_of("=+-@\t\r'") == 0;
+    // Both separators are quoted in both styles, since a spreadsheet splits at its own.
+    const bool quoted = text.find_first_of(",;\"\r\n\t") != text.npos || text.starts_with(' ');
+    std::string field = quoted ? "\"" : "";
+    if (guarded)
+        field += '\'';
+    for (const char c : text)
+        field.append(c == '"' ? 2 : 1, c);
+    if (quoted)
+        field += '"';
+    return field;
+}
+
+char* write_exact(char* at, double value) {
+    constexpr size_t room = 32;
+    if (std::abs(value) < 1e18 && value == static_cast<double>(static_cast<int64_t>(value)))
+        return std::to_chars(at, at + room, static_cast<int64_t>(value)).ptr;
+    return std::to_chars(at, at + room, value).ptr;
+}
+
+void CsvWriter::number(double value) {
+    char* at = begin_field();
+    end_fraction(at, std::isfinite(value) ? write_exact(at, value) : at);
+}
+
+void CsvWriter::fixed(double value, int decimals) {
+    char* at = begin_field();
+    if (!std::isfinite(value))
+        return out_.commit(at);
+    end_fraction(at, std::to_chars(at, at + number_bytes, value, std::chars_format::fixed, decimals).ptr);
+}
+
+void CsvWriter::end_fraction(char* begin, char* end) {
+    if (style_.decimal_mark != '.')
+        std::replace(begin, end, '.', style_.decimal_mark);
+    out_.commit(end);
+}
+
+} // namespace gpuc::render
