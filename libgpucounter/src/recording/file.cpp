@@ -1,0 +1,185 @@
+#include "recording/file.hpp"
+
+#include "base/error.hpp"
+#include "base/file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace gpuc::recording {
+namespace {
+
+bool write_at(int fd, uint64_t offset, std::string_view bytes) {
+    while (!bytes.empty()) {
+        const ssize_t written = TEMP_FAILURE_RETRY(pwrite(fd, bytes.data(), bytes.size(), offset));
+        if (written < 0)
+            return false;
+        bytes.remove_prefix(written);
+        offset += written;
+    }
+    return true;
+}
+
+// A write past the limit would end the program with SIGXFSZ.
+bool within_size_limit(uint64_t end) {
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || end <= limit.rlim_cur;
+}
+
+void advise(void* begin, size_t size, int advice) {
+    const uintptr_t slack = reinterpret_cast<uintptr_t>(begin) % getpagesize();
+    madvise(static_cast<char*>(begin) - slack, size + slack, advice);
+}
+
+// The program's errno is not ours to change.
+struct KeepErrno {
+    int saved = errno;
+    ~KeepErrno() { errno = saved; }
+};
+
+} // namespace
+
+SharedFile::SharedFile(const std::string& path) : path_(std::filesystem::absolute(path)) {
+    Fd fd = open_file(path, O_RDWR);
+    struct stat status{};
+    format::Header header{};
+    if (fstat(fd.get(), &status) != 0 || pread(fd.get(), &header, sizeof header, 0) != sizeof header ||
+        header.magic != format::magic || header.version != format::version)
+        fail(EINVAL, "{} is not a recording that this version can add to", path);
+    device_ = status.st_dev;
+    inode_ = status.st_ino;
+    fd_ = fd.get();
+    header_ = reinterpret_cast<format::Header*>(window(0));
+    if (!header_)
+        fail_errno("cannot map {}", path);
+    fd.release();
+}
+
+SharedFile::~SharedFile() {
+    for (char* window : windows_)
+        if (window)
+            munmap(window, window_size);
+    if (const int fd = descriptor(); fd >= 0)
+        close(fd);
+}
+
+// Programs close descriptors that they did not open, and the number may since name a file of theirs.
+int SharedFile::descriptor() noexcept {
+    struct stat status{};
+    const auto is_ours = [&](int fd) {
+        return fstat(fd, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
+    };
+    int fd = fd_;
+    if (is_ours(fd))
+        return fd;
+    Fd again(open(path_.c_str(), O_RDWR | O_CLOEXEC));
+    if (!is_ours(again.get())) {
+        errno = ESTALE;
+        return -1;
+    }
+    return fd_.compare_exchange_strong(fd, again.get()) ? again.release() : fd;
+}
+
+char* SharedFile::window(size_t index) noexcept {
+    char* known = windows_[index].load(std::memory_order_acquire);
+    if (known)
+        return known;
+    void* mapped =
+        mmap(nullptr, window_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor(), index * window_step);
+    if (mapped == MAP_FAILED)
+        return nullptr;
+    if (windows_[index].compare_exchange_strong(known, static_cast<char*>(mapped)))
+        return static_cast<char*>(mapped);
+    munmap(mapped, window_size);
+    return known;
+}
+
+void SharedFile::stop(int error) noexcept {
+    error_ = error;
+    int none = 0;
+    std::atomic_ref(header_->error).compare_exchange_strong(none, error);
+}
+
+// Zeros are written, not left as a hole, so that a full disk shows here and not as SIGBUS later.
+bool SharedFile::write_chunk(uint64_t offset, const format::Chunk& chunk, std::string_view payload) noexcept {
+    static char zeros[256 << 10];
+    const int fd = descriptor();
+    if (fd < 0 || !write_at(fd, offset, {reinterpret_cast<const char*>(&chunk), sizeof chunk}))
+        return false;
+    offset += sizeof chunk;
+    const uint64_t end = offset + format::aligned(chunk.size);
+    if (!write_at(fd, offset, payload))
+        return false;
+    for (offset += payload.size(); offset < end; offset += sizeof zeros)
+        if (!write_at(fd, offset, {zeros, std::min<uint64_t>(sizeof zeros, end - offset)}))
+            return false;
+    return true;
+}
+
+uint64_t SharedFile::append(format::Chunk chunk, std::string_view payload) noexcept {
+    if (error())
+        return 0;
+    const KeepErrno keep;
+    const uint64_t size = sizeof chunk + format::aligned(chunk.size);
+    const uint64_t offset = std::atomic_ref(header_->reserved_end).fetch_add(size), end = offset + size;
+    if (header_->magic != format::magic) {
+        stop(ESTALE);
+        return 0;
+    }
+    if (end > windows_.size() * window_step || !within_size_limit(end)) {
+        stop(EFBIG);
+        return 0;
+    }
+    chunk.magic = format::chunk_magic;
+    chunk.check = format::chunk_check(chunk, offset);
+    if (!write_chunk(offset, chunk, payload)) {
+        stop(errno);
+        return 0;
+    }
+    const std::atomic_ref written(header_->written_end);
+    for (uint64_t seen = written; seen < end && !written.compare_exchange_weak(seen, end);) {
+    }
+    return offset;
+}
+
+format::Chunk* SharedFile::map(uint64_t offset, uint32_t size) noexcept {
+    const KeepErrno keep;
+    char* base = window(offset / window_step);
+    if (!base) {
+        stop(errno);
+        return nullptr;
+    }
+    char* chunk = base + offset % window_step;
+    // One call is much cheaper than a fault per page. Kernels before 5.14 refuse it, and take the faults.
+    advise(chunk, sizeof(format::Chunk) + size, MADV_POPULATE_WRITE);
+    return reinterpret_cast<format::Chunk*>(chunk);
+}
+
+void SharedFile::retire(format::Chunk* chunk) noexcept {
+    const KeepErrno keep;
+    advise(chunk, chunk->size, MADV_DONTNEED);
+}
+
+bool SharedFile::abandon_mapping(const void* address) noexcept {
+    const KeepErrno keep;
+    for (char* window : windows_) {
+        if (!window || address < window || address >= window + window_size)
+            continue;
+        // Only the one page: what lies before the cut is still the user's recording.
+        const size_t page = getpagesize();
+        char* begin = window + (static_cast<const char*>(address) - window) / page * page;
+        if (mmap(begin, page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) ==
+            MAP_FAILED)
+            return false;
+        error_ = ESTALE;
+        return true;
+    }
+    return false;
+}
+
+} // namespace gpuc::recording

@@ -1,0 +1,56 @@
+// A recording that is open for writing, as space that any number of threads and processes take pieces of.
+#pragma once
+
+#include "recording/format.hpp"
+
+#include <sys/types.h>
+
+#include <atomic>
+
+namespace gpuc::recording {
+
+// Takes no lock, so it is safe across fork. Pointers into it last as long as it does.
+class SharedFile {
+public:
+    // Throws unless `path` is a recording of this version.
+    explicit SharedFile(const std::string& path);
+    SharedFile(const SharedFile&) = delete;
+    SharedFile& operator=(const SharedFile&) = delete;
+    ~SharedFile();
+
+    const std::string& path() const { return path_; }
+    format::Header& header() const { return *header_; }
+
+    // Appends a chunk: `payload`, then zeros up to chunk.size. Returns its offset, or 0 after a failure.
+    uint64_t append(format::Chunk chunk, std::string_view payload) noexcept;
+    // Memory for the command chunk at `offset`, ready to be written to, or null after a failure.
+    format::Chunk* map(uint64_t offset, uint32_t size) noexcept;
+    // Takes a full chunk out of this process's resident memory. It can still be written to.
+    static void retire(format::Chunk* chunk) noexcept;
+
+    // The errno that has stopped this process from appending, or 0.
+    int error() const { return error_.load(std::memory_order_relaxed); }
+
+    // Replaces the mapping that holds `address`, if any, with private memory. Async-signal-safe.
+    bool abandon_mapping(const void* address) noexcept;
+
+private:
+    // The file is mapped in windows, which overlap so that each chunk lies wholly in the one it starts in.
+    static constexpr uint64_t window_step = 64 << 20;
+    static constexpr uint64_t window_size = window_step + format::max_command_chunk;
+
+    int descriptor() noexcept;
+    char* window(size_t index) noexcept;
+    bool write_chunk(uint64_t offset, const format::Chunk& chunk, std::string_view payload) noexcept;
+    void stop(int error) noexcept;
+
+    std::string path_;
+    std::atomic<int> fd_;
+    dev_t device_ = 0;
+    ino_t inode_ = 0;
+    std::atomic<int> error_ = 0;
+    std::array<std::atomic<char*>, 4096> windows_ = {};
+    format::Header* header_ = nullptr;
+};
+
+} // namespace gpuc::recording

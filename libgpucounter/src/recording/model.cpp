@@ -1,0 +1,37 @@
+#include "recording/model.hpp"
+
+namespace gpuc::recording {
+
+std::string_view kind_name(Kind kind) {
+    constexpr std::string_view names[] = {"kernel", "read",    "write",          "copy",  "fill",    "map",
+                                          "unmap",  "migrate", "command_buffer", "range", "api_call"};
+    return names[static_cast<size_t>(kind)];
+}
+
+std::string_view direction_name(Direction direction) {
+    constexpr std::string_view names[] = {"", "host to device", "device to host", "on device", "on host"};
+    return names[static_cast<size_t>(direction)];
+}
+
+std::string flag_words(uint32_t flags) {
+    constexpr std::pair<uint32_t, std::string_view> names[] = {
+        {flag::simulated, "simulated"},
+        {flag::sampled, "sampled"},
+        {flag::imported, "imported"},
+        {flag::unfinished, "unfinished"},
+        {flag::failed, "failed"},
+        {flag::bad_timestamps, "bad_timestamps"},
+        {flag::replayed, "replayed"},
+        {flag::spread, "spread"},
+        {flag::shared_gpu, "shared_gpu"},
+        {flag::sharing_unknown, "sharing_unknown"},
+        {flag::invalid_counts, "invalid_counts"},
+    };
+    std::string words;
+    for (const auto& [bit, name] : names)
+        if (flags & bit)
+            words.append(words.empty() ? "" : " ").append(name);
+    return words;
+}
+
+} // namespace gpuc::recording

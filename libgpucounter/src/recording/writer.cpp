@@ -1,0 +1,210 @@
+#include "recording/writer.hpp"
+
+#include "base/clock.hpp"
+#include "base/file.hpp"
+#include "base/version.hpp"
+#include "recording/codec.hpp"
+#include "recording/truncation.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace gpuc::recording {
+namespace {
+
+using format::ChunkType;
+
+template <typename T>
+std::string encode(const T& definition) {
+    std::string bytes;
+    codec::put(bytes, definition);
+    return bytes;
+}
+
+// An earlier file is unlinked, not truncated: another program may still have it mapped.
+void start_file(const std::string& given) {
+    std::error_code unresolved;
+    const std::string path = std::filesystem::weakly_canonical(given, unresolved);
+    if (struct stat status{}; stat(path.c_str(), &status) == 0) {
+        if (!S_ISREG(status.st_mode))
+            fail(EINVAL, "cannot write {}: a recording must be a regular file", given);
+        if (access(path.c_str(), W_OK) != 0 || unlink(path.c_str()) != 0)
+            fail_errno("cannot write {}", given);
+    }
+    format::Header header{};
+    header.magic = format::magic;
+    header.version = format::version;
+    header.reserved_end = header.written_end = sizeof header;
+    header.start_ns = now_ns();
+    header.start_unix_ns = now_ns(CLOCK_REALTIME);
+    write_all(open_file(given, O_WRONLY | O_CREAT).get(), {reinterpret_cast<char*>(&header), sizeof header},
+              given);
+}
+
+} // namespace
+
+std::unique_ptr<Writer> Writer::create(const std::string& path, Session session) {
+    start_file(path);
+    std::unique_ptr<Writer> writer(new Writer(path));
+    if (utsname names{}; session.host.empty() && session.imported_from.empty() && uname(&names) == 0)
+        session.host = names.nodename;
+    session.tool_version = version();
+    if (!writer->append(ChunkType::session, encode(session)))
+        throw Error(writer->file_.error(), writer->failure());
+    return writer;
+}
+
+std::unique_ptr<Writer> Writer::attach(const std::string& path) {
+    std::unique_ptr<Writer> writer(new Writer(path));
+    ++std::atomic_ref(writer->file_.header().attached);
+    return writer;
+}
+
+Writer::~Writer() {
+    unguard_truncation(file_);
+}
+
+Id Writer::new_id() {
+    return ++std::atomic_ref(file_.header().last_id);
+}
+
+Id Writer::append(ChunkType type, std::string_view payload) {
+    if (payload.size() > format::max_definition)
+        return 0;
+    format::Chunk chunk{};
+    chunk.type = type;
+    chunk.size = payload.size();
+    chunk.id = new_id();
+    chunk.state = format::payload_checksum(payload);
+    return file_.append(chunk, payload) ? chunk.id : 0;
+}
+
+Id Writer::define(const Process& process) {
+    return append(ChunkType::process, encode(process));
+}
+
+Id Writer::define(const Device& device) {
+    return append(ChunkType::device, encode(device));
+}
+
+Id Writer::define(const Queue& queue) {
+    return append(ChunkType::queue, encode(queue));
+}
+
+Id Writer::define(const Program& program) {
+    return append(ChunkType::program, encode(program));
+}
+
+Id Writer::define(const Kernel& kernel) {
+    return append(ChunkType::kernel, encode(kernel));
+}
+
+Id Writer::define(const Site& site) {
+    return append(ChunkType::site, encode(site));
+}
+
+Id Writer::define(const Layout& layout) {
+    return append(ChunkType::layout, encode(layout));
+}
+
+Id Writer::define(const Note& note) {
+    return append(ChunkType::note, encode(note));
+}
+
+Id Writer::define_blob(std::string_view bytes) {
+    return append(ChunkType::blob, bytes);
+}
+
+void Writer::finish(int exit_status) {
+    file_.header().exit_status = exit_status;
+    std::atomic_ref(file_.header().end_ns) = now_ns();
+}
+
+uint64_t Writer::take_ticket() {
+    return std::atomic_ref(file_.header().tickets).fetch_add(1, std::memory_order_relaxed);
+}
+
+bool Writer::first_to_say(unsigned bit) {
+    return !(std::atomic_ref(file_.header().said).fetch_or(1U << bit) & 1U << bit);
+}
+
+uint32_t Writer::attached() const {
+    return std::atomic_ref(file_.header().attached);
+}
+
+std::string Writer::failure() const {
+    const int shared = std::atomic_ref(file_.header().error);
+    const int error = file_.header().magic != format::magic ? ESTALE : shared ? shared : file_.error();
+    if (error == ESTALE)
+        return fmt::format("{} was cut or replaced while it was being written; record again", file_.path());
+    if (error)
+        return fmt::format("cannot write {}: {}. What came before is kept; make room, or name another file",
+                           file_.path(), errno_text(error));
+    return {};
+}
+
+void Writer::survive_truncation() {
+    guard_truncation(file_);
+}
+
+void Entry::set_counts(std::span<const uint64_t> values, uint32_t flags, Id note) const {
+    if (!record_ || !(std::atomic_ref(record_->tag).load(std::memory_order_relaxed) & format::has_counts))
+        return;
+    auto* counts = reinterpret_cast<format::CountsRecord*>(record_ + 1);
+    const std::span row(reinterpret_cast<uint64_t*>(counts + 1), counts->width);
+    if (values.size() == row.size())
+        std::ranges::copy(values, row.begin());
+    else
+        std::ranges::fill(row, not_measured);
+    counts->note = note;
+    std::atomic_ref(counts->tag).store(format::counts_tag(*counts, flags, row), std::memory_order_release);
+}
+
+Stream::Stream(Writer& writer) : Stream(writer, getpid(), gettid()) {}
+
+Stream::Stream(Writer& writer, uint32_t pid, uint32_t tid)
+    : file_(writer.file_), id_(writer.new_id()), pid_(pid), tid_(tid) {}
+
+void Stream::withdraw(Entry entry) {
+    if (entry)
+        commit(latest_);
+}
+
+// A chunk is an eighth of what came before it, so that the unused end of the last one stays a small share.
+bool Stream::grow(uint64_t bytes) {
+    const uint64_t wanted = std::clamp<uint64_t>(total_ / 8, 2 << 10, 1 << 20);
+    const uint64_t size = std::max(wanted / bytes, uint64_t{1}) * bytes;
+    if (size > format::max_command_chunk - sizeof(format::Chunk))
+        return false;
+    format::Chunk chunk{};
+    chunk.type = ChunkType::commands;
+    chunk.size = size;
+    chunk.id = id_;
+    chunk.pid = pid_;
+    chunk.tid = tid_;
+    chunk.state = format::used_state(0);
+    const uint64_t offset = file_.append(chunk, {});
+    format::Chunk* mapped = offset ? file_.map(offset, size) : nullptr;
+    if (!mapped)
+        return false;
+    // The chunk just filled stays resident: its last commands are still in flight.
+    if (previous_ && previous_->size >= 64 << 10)
+        SharedFile::retire(previous_);
+    previous_ = std::exchange(chunk_, mapped);
+    capacity_ = size;
+    used_ = 0;
+    total_ += size;
+    return true;
+}
+
+Entry Stream::lose() {
+    std::atomic_ref(file_.header().lost).fetch_add(1, std::memory_order_relaxed);
+    return {};
+}
+
+} // namespace gpuc::recording

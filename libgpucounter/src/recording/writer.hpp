@@ -1,0 +1,146 @@
+// Writes a recording. Whatever a call has written survives SIGKILL. After the constructor nothing throws for
+// lack of space: what cannot be written is counted, and the reader reports it.
+#pragma once
+
+#include "recording/file.hpp"
+
+#include <memory>
+
+namespace gpuc::recording {
+
+// Thread-safe, and usable in a forked child.
+class Writer {
+public:
+    // Makes a new file in place of any at `path`; fills in the session's host and version.
+    static std::unique_ptr<Writer> create(const std::string& path, Session session);
+    // Joins a recording that another process created.
+    static std::unique_ptr<Writer> attach(const std::string& path);
+    ~Writer();
+
+    // Each returns the new id, or 0 if it could not be written. They cost a few system calls.
+    Id define(const Process& process);
+    Id define(const Device& device);
+    Id define(const Queue& queue);
+    Id define(const Program& program);
+    Id define(const Kernel& kernel);
+    Id define(const Site& site);
+    Id define(const Layout& layout);
+    Id define(const Note& note);
+    Id define_blob(std::string_view bytes);
+
+    // Marks the recording as whole. Processes that outlive the program can still add to it.
+    void finish(int exit_status);
+
+    // The instant from which the reader counts times. Imports set it to just before their first.
+    void set_start(uint64_t start_ns) { file_.header().start_ns = start_ns; }
+
+    // Across all processes: a running number from 0, whether this is the first call for `bit` (0-31; the
+    // meter uses 16 and up), and how many have called attach().
+    uint64_t take_ticket();
+    bool first_to_say(unsigned bit);
+    uint32_t attached() const;
+
+    // Why writing stopped in any process, with the cure; empty if it did not.
+    std::string failure() const;
+
+    // Makes a file cut short under the program's feet stop the recording instead of killing the program. It
+    // handles SIGBUS, and passes on those that are not about this file; so only the layer calls it.
+    void survive_truncation();
+
+private:
+    friend class Stream;
+    explicit Writer(const std::string& path) : file_(path) {}
+    Id new_id();
+    Id append(format::ChunkType type, std::string_view payload);
+
+    SharedFile file_;
+};
+
+// A command in the file, to be completed in place by any thread, for as long as the Writer lives.
+// It is empty, and ignores calls, if the command could not be written.
+class Entry {
+public:
+    Entry() = default;
+    explicit Entry(format::CommandRecord* record) : record_(record) {}
+    explicit operator bool() const { return record_; }
+
+    uint64_t enqueue_ns() const { return record_ ? record_->enqueue_ns : 0; }
+
+    // Adds the times and flags, and clears flag::unfinished.
+    void finish(const Times& times, uint32_t flags = 0) const {
+        if (!record_)
+            return;
+        record_->times = times;
+        const std::atomic_ref tag(record_->tag);
+        flags |= tag.load(std::memory_order_relaxed) & ~uint32_t{flag::unfinished};
+        tag.store(format::command_tag(*record_, flags), std::memory_order_release);
+    }
+
+    // For a command begun with a layout. `values` is a whole row, or empty if none was measured.
+    void set_counts(std::span<const uint64_t> values, uint32_t flags = 0, Id note = 0) const;
+
+private:
+    format::CommandRecord* record_ = nullptr;
+};
+
+// One thread's commands, in order. Not thread-safe, and a forked child must make its own.
+class Stream {
+public:
+    // For the calling thread, or with the ids that an import gives.
+    explicit Stream(Writer& writer);
+    Stream(Writer& writer, uint32_t pid, uint32_t tid);
+    Stream(const Stream&) = delete;
+    Stream& operator=(const Stream&) = delete;
+
+    // Appends an unfinished command. `size`: see pack_size(). Streams are merged by `enqueue_ns`.
+    Entry begin(Id site, uint64_t enqueue_ns, uint64_t size, uint32_t flags = 0) {
+        return place(site, enqueue_ns, size, flags, nullptr);
+    }
+
+    // The same, with room for a row of `width` counts.
+    Entry begin(Id site, uint64_t enqueue_ns, uint64_t size, uint32_t flags, Id layout, uint32_t width) {
+        const format::CountsRecord counts = {.tag = 0, .layout = layout, .width = width, .note = 0};
+        return place(site, enqueue_ns, size, flags, layout ? &counts : nullptr);
+    }
+
+    // Takes back this stream's latest command, when the runtime has refused it.
+    void withdraw(Entry entry);
+
+private:
+    Entry place(Id site, uint64_t enqueue_ns, uint64_t size, uint32_t flags,
+                const format::CountsRecord* counts) {
+        const uint64_t bytes =
+            sizeof(format::CommandRecord) + (counts ? sizeof *counts + sizeof(uint64_t) * counts->width : 0);
+        if (!site || (bytes > capacity_ - used_ && !grow(bytes))) [[unlikely]]
+            return lose();
+        auto* record = reinterpret_cast<format::CommandRecord*>(reinterpret_cast<char*>(chunk_ + 1) + used_);
+        record->site = site;
+        record->enqueue_ns = enqueue_ns;
+        record->size = size;
+        record->tag =
+            format::command_tag(*record, flags | flag::unfinished | (counts ? format::has_counts : 0));
+        if (counts)
+            *reinterpret_cast<format::CountsRecord*>(record + 1) = *counts;
+        latest_ = used_;
+        commit(used_ + bytes);
+        return Entry(record);
+    }
+
+    void commit(uint32_t used) {
+        used_ = used;
+        std::atomic_ref(chunk_->state).store(format::used_state(used), std::memory_order_release);
+    }
+
+    bool grow(uint64_t bytes);
+    Entry lose();
+
+    SharedFile& file_;
+    Id id_;
+    uint32_t pid_, tid_;
+    format::Chunk* chunk_ = nullptr;
+    format::Chunk* previous_ = nullptr;
+    uint32_t capacity_ = 0, used_ = 0, latest_ = 0;
+    uint64_t total_ = 0;
+};
+
+} // namespace gpuc::recording
