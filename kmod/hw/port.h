@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* All that differs between building this folder into the module and into the library. */
+#ifndef GPUC_HW_PORT_H
+#define GPUC_HW_PORT_H
+
+#include <linux/types.h>
+
+#ifdef __KERNEL__
+#include <linux/bitops.h>
+#include <linux/errno.h>
+#include <linux/math64.h>
+#include <linux/sort.h>
+#include <linux/stddef.h>
+#include <linux/string.h>
+
+#define gpuc_popcount(mask) hweight32(mask)
+#define gpuc_divide(dividend, divisor) div_u64(dividend, divisor)
+#define gpuc_sort(base, count, size, compare) sort(base, count, size, compare, NULL)
+#else
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define gpuc_popcount(mask) ((unsigned int)__builtin_popcount(mask))
+#define gpuc_divide(dividend, divisor) ((dividend) / (divisor))
+#define gpuc_sort(base, count, size, compare) qsort(base, count, size, compare)
+#endif
+
+#define GPUC_LENGTH(array) (sizeof(array) / sizeof(*(array)))
+
+#endif

@@ -1,0 +1,138 @@
+// A GPU that can be measured, whichever way it is reached.
+#pragma once
+
+#include "catalog/counts.hpp"
+#include "catalog/topology.hpp"
+#include "kmod/hw/request.h"
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuc {
+
+enum class Backend : uint8_t {
+    module,    // hardware counters through the kernel module
+    simulated, // the same sequence over the register model
+    sampled,   // busy bits of the status registers, polled through libdrm
+};
+
+struct DeviceInfo {
+    std::string id;   // "0000:03:00.0" or "sim:gfx900"; open_device takes it back
+    std::string name; // for people
+    Backend backend = Backend::module;
+    // For sampled cards on the radeon driver, the generation may be r600, r700, evergreen or cayman.
+    Topology topology;
+    bool unconfirmed = false; // its event ids were published for another chip of the generation
+    std::string power_level;  // "peak" while we hold that, else "auto"; empty if simulated
+    // On a sampled device, why it has no counters, with the cure.
+    std::string why_sampled;
+};
+
+// The sampled backend's only block. It has one instance and any number of slots. Event n below 32 counts the
+// samples in which bit n of GRBM_STATUS was set, and 32 + n does so for GRBM_STATUS2; these are
+// `not_measured` in a window with fewer than `min_samples`.
+inline constexpr uint16_t sampled_block = 0xfffe;
+inline constexpr uint16_t sample_count_event = 64;
+inline constexpr uint64_t min_samples = 20;
+
+struct Counter {
+    uint16_t block = 0; // a gpuc_block_id, or sampled_block
+    uint16_t event = 0;
+    uint16_t instance = GPUC_ALL_INSTANCES;
+    // The catalog's name, which tells how fast the event can count. Empty for a raw id.
+    std::string name = {};
+};
+
+// One pass, checked and ready. A sample holds its counters in order, each with its instances in order.
+struct CounterSet {
+    std::vector<gpuc_counter> counters;
+    uint32_t width = 0;
+    uint64_t key = 0; // equal for equal sets, in every process
+};
+
+// Whether another process used the GPU during a window.
+enum class Sharing : uint8_t { clean, shared, unknown };
+
+enum class Problem : uint8_t {
+    none,
+    // Some values are `not_measured`; the rest are good.
+    wrapped,
+    saturated,
+    too_few_samples,
+    // Every value is `not_measured`.
+    interference,
+    gpu_reset,
+    power_lost,
+    driver_busy,
+    clock_dead,
+    device_lost,
+};
+
+// Why values are missing, as a phrase. It lives for ever.
+std::string_view describe(Problem problem);
+
+struct Sample {
+    Problem problem = Problem::none;
+    Sharing sharing = Sharing::unknown;
+};
+
+// A window is lock, start, the work, read, unlock. None of these four allocates or, for trouble with the
+// hardware, throws: the sample names it, and the next start tries again. Any thread may make each call.
+class Device {
+public:
+    virtual ~Device() = default;
+
+    virtual const DeviceInfo& info() const = 0;
+
+    // The block tables and harvesting; null on a sampled device.
+    virtual const gpuc_gpu* gpu() const = 0;
+
+    // Active instances of a block; 0 if this device cannot count it.
+    uint32_t instances(uint16_t block) const;
+
+    // Why a counter that can be programmed would measure nothing here, or empty if it would.
+    virtual std::string unavailable(const Counter& counter) const;
+
+    // Throws if the counters do not fit one pass. Touches no hardware.
+    CounterSet prepare(std::span<const Counter> counters) const;
+
+    // Excludes every other thread, and every process that shares the device through a DeviceLender. Not
+    // recursive. The lock of a process that died is taken over.
+    virtual void lock() = 0;
+    virtual bool try_lock() = 0;
+    virtual void unlock() = 0;
+
+    // Counts from zero. It programs the hardware only if the last user of the device had another set. The
+    // set must live until unlock.
+    virtual void start(const CounterSet& set) = 0;
+
+    // Writes `set.width` totals since start. It may be called again and again, as counting goes on.
+    virtual Sample read(std::span<uint64_t> values) = 0;
+};
+
+enum class Fallback : uint8_t {
+    none,    // a card without counters is an error that names the cure
+    sampled, // such a card is opened for sampling
+};
+
+// `name` is an index into find_cards(), a PCI address, sim:CHIP, or empty for the first card that has
+// counters (else, with the fallback, the first that can be sampled). The simulator is never chosen unasked.
+// Under a DeviceLender the launcher's device is borrowed. A card that this process already has open is
+// shared. While a module device lives it holds the GPU awake, at a fixed power level on most chips.
+std::shared_ptr<Device> open_device(std::string_view name, Fallback fallback = Fallback::none);
+
+// What open_device would give, but taking no lease, power hold or privilege: for listing. It describes the
+// card's counters even where they are closed. `gpu.chip` is null if it has none.
+struct DeviceDescription {
+    DeviceInfo info;
+    gpuc_gpu gpu{};
+};
+DeviceDescription describe_device(std::string_view name);
+
+// LLVM's names of the chips that sim:CHIP takes.
+std::span<const std::string_view> simulated_chips();
+
+} // namespace gpuc
