@@ -11,7 +11,7 @@ namespace gpuc {
 
 // The block of the events that come from polling GRBM_STATUS. Each counts the samples in which the bit
 // numbered by its id was set, and `samples_event` counts them all.
-inline constexpr std::string_view sampled_block = "STATUS";
+inline constexpr std::string_view status_block = "STATUS";
 inline constexpr std::string_view samples_event = "STATUS_SAMPLES";
 
 // How far the public sources support an event id or a formula. None of them is a test on a card.
@@ -43,6 +43,8 @@ struct Metric {
     std::string variants; // how other tools differ
 
     Confidence confidence() const;
+    // It needs no counters, only the status register.
+    bool sampled() const { return formula.find(status_block) != std::string::npos; }
 };
 
 struct Group {
@@ -61,6 +63,10 @@ public:
     static const Catalog& empty();
 
     std::string_view generation() const { return generation_; }
+    // 0 before gfx6.
+    uint32_t simds_per_cu() const;
+    uint32_t max_waves_per_cu() const;
+
     const std::vector<Event>& events() const { return events_; }
     const std::vector<Metric>& metrics() const { return metrics_; }
     const std::vector<Group>& groups() const { return groups_; }
@@ -70,6 +76,11 @@ public:
     const Metric* metric(std::string_view name) const;
     const Group* group(std::string_view name) const;
 
+    // The first event with that block and id; null if it has no name.
+    const Event* event(std::string_view block, uint32_t id) const;
+
+    // Generations that have a metric, event or group of this name.
+    static std::vector<std::string_view> generations_with(std::string_view name);
     // The message for a name that is none of these: a near spelling, or the generations that have it.
     std::string explain_unknown(std::string_view name) const;
 

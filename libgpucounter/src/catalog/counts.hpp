@@ -22,6 +22,8 @@ struct CountColumn {
     std::string missing;
     // In imports: the cell holds the bits of a double that another tool derived, and `event` is its name.
     bool derived = false;
+    // On the simulator: in an arbitrary unit, so that only a ratio of two such columns means anything.
+    bool relative = false;
 
     bool operator==(const CountColumn&) const = default;
 };

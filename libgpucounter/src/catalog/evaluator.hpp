@@ -18,10 +18,8 @@ enum class Missing : uint8_t {
     zero_divisor,    // such as a hit rate without requests
     no_duration,     // a rate, and the GPU's time is not known
     no_wave_size,    // neither the kernel's nor the chip's is known
-    too_few_samples, // a sampled share of under `min_samples`
+    too_few_samples, // the window was too short for a sampled share
 };
-
-inline constexpr uint64_t min_samples = 20;
 
 struct Value {
     double number = std::numeric_limits<double>::quiet_NaN();
@@ -67,6 +65,7 @@ private:
         unsigned __int128 counts = 0;
         double derived = 0;
         uint64_t rows = 0;
+        Missing missing = Missing::not_counted; // why, if there are no rows
     };
     std::vector<Sum> sums_;
 };
@@ -96,9 +95,11 @@ public:
 
 private:
     void reduce(std::span<const uint64_t> counts, const RowContext& context);
+    Summary summarize(size_t index, const Totals& totals) const;
 
     std::shared_ptr<const Program> program_;
-    std::vector<uint64_t> inputs_;
+    std::vector<uint64_t> cells_; // the current row, reduced over instances
+    std::vector<double> numbers_; // the same as formulas read them
     std::vector<Value> results_;
 };
 

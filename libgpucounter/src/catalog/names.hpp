@@ -4,7 +4,7 @@
 //   TCC_HIT[3], TCC_HIT[*]  one instance; each of them
 //   TCC:17, TCC:0x11      an event by block and id
 //   Mine=TCC_HIT/SQ_WAVES a formula, which later names may use
-//   @FILE                 a counter file with rocprof's `pmc:` lines
+//   @FILE                 a counter file with rocprof's `pmc:` lines; a FILE.txt needs no @
 #pragma once
 
 #include <string>
@@ -22,8 +22,13 @@ Names split_names(std::string_view list);
 // The same for an option that was given several times.
 Names split_names(const std::vector<std::string>& lists);
 
-// The names in a counter file's text. `file` is for messages.
-Names parse_counter_file(std::string_view text, std::string_view file);
+struct CounterFile {
+    Names names;
+    std::vector<std::string> warnings; // a sentence for each line that has no effect
+};
+
+// Reads a counter file's text, of at most 1 MiB. `file` is for messages.
+CounterFile parse_counter_file(std::string_view text, std::string_view file);
 
 // True if the names ask for timing only.
 bool selects_nothing(const Names& names);

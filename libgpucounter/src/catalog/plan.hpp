@@ -15,6 +15,8 @@ struct BlockCapacity {
     uint32_t max_event = UINT32_MAX;
     // An event that is counted anyway and takes no slot, such as the clock sentinel.
     uint32_t free_event = UINT32_MAX;
+    // Events above this fit only half of the slots.
+    uint32_t max_plain_event = UINT32_MAX;
 };
 
 struct PlannedEvent {
@@ -30,7 +32,8 @@ struct Plan {
 };
 
 // The fewest passes in which each metric that fits in one has its inputs together. Throws for a name that
-// is unknown or needs a block that is not offered; groups and `all` leave such members out.
+// is unknown or needs a block that is not offered. Where only `status_block` is, `all` and `overview` mean
+// the sampled metrics.
 Plan make_plan(const Catalog& catalog, const Names& names, std::span<const BlockCapacity> blocks);
 
 } // namespace gpuc

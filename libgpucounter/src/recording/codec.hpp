@@ -40,7 +40,7 @@ auto fields(Is<Site> auto& v) {
                     v.dynamic_local_bytes);
 }
 auto fields(Is<CountColumn> auto& v) {
-    return std::tie(v.event, v.pass, v.offset, v.instances, v.per_instance, v.missing, v.derived);
+    return std::tie(v.event, v.pass, v.offset, v.instances, v.per_instance, v.missing, v.derived, v.relative);
 }
 auto fields(Is<Layout> auto& v) {
     return std::tie(v.device, v.counts.columns, v.counts.requested);
