@@ -18,6 +18,14 @@ struct gpuc_io {
 	void *ctx;
 };
 
+/* What a read gives when nothing answers. */
+#define GPUC_ALL_ONES 0xffffffffU
+
+static inline __u64 gpuc_now(const struct gpuc_io *io)
+{
+	return io->now_ns ? io->now_ns(io->ctx) : 0;
+}
+
 /* The self-test's register log. Zero it to begin, and to empty it. */
 struct gpuc_recorder {
 	struct gpuc_io inner;

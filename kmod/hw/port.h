@@ -6,15 +6,11 @@
 #include <linux/types.h>
 
 #ifdef __KERNEL__
-#include <linux/bitops.h>
 #include <linux/errno.h>
-#include <linux/math64.h>
 #include <linux/sort.h>
 #include <linux/stddef.h>
 #include <linux/string.h>
 
-#define gpuc_popcount(mask) hweight32(mask)
-#define gpuc_divide(dividend, divisor) div_u64(dividend, divisor)
 #define gpuc_sort(base, count, size, compare) sort(base, count, size, compare, NULL)
 #else
 #include <errno.h>
@@ -23,8 +19,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define gpuc_popcount(mask) ((unsigned int)__builtin_popcount(mask))
-#define gpuc_divide(dividend, divisor) ((dividend) / (divisor))
 #define gpuc_sort(base, count, size, compare) qsort(base, count, size, compare)
 #endif
 

@@ -14,7 +14,7 @@
  *		leave the gate;
  *	}
  *
- * Every batch leaves GRBM_GFX_INDEX at broadcast, whatever it returns. After a failure READ is
+ * A batch that writes anything leaves GRBM_GFX_INDEX at broadcast. After a failure READ is
  * refused until the next START, which programs everything anew.
  */
 #ifndef GPUC_HW_SESSION_H
@@ -40,15 +40,19 @@ enum gpuc_op {
 
 /* One value's registers. */
 struct gpuc_tap {
-	const struct gpuc_slot *registers;
-	__u64 last; /* what they held at the last sample */
+	__u32 last; /* the low word at the last sample */
 	__u32 index;
 	__u16 value; /* its place in the sample */
 	__u8 counter;
+	__u8 row; /* of gpuc_block.registers */
 	bool check_select;
 };
 
-/* About 70 KiB. Callers may read the first four members, and nothing else. */
+/*
+ * About 55 KiB, with no pointer but gpu.chip. Callers may read the first four members and no
+ * others. Keep it from one user to the next: it knows what a STOP that could not run has left to
+ * restore.
+ */
 struct gpuc_session {
 	struct gpuc_gpu gpu;
 	struct gpuc_request request;
@@ -57,7 +61,7 @@ struct gpuc_session {
 	__u64 values[GPUC_MAX_VALUES];
 
 	struct gpuc_tap taps[GPUC_MAX_VALUES]; /* ordered by bank */
-	struct gpuc_instance instances[GPUC_MAX_INSTANCES]; /* scratch for configure */
+	struct gpuc_instance instances[GPUC_MAX_INSTANCES]; /* scratch */
 	__u32 saved[GPUC_MAX_CONTROLS];
 	__u32 changed_controls; /* a bit for each that is saved */
 	__u64 start_min_ns, start_max_ns; /* when counting began */
@@ -65,6 +69,7 @@ struct gpuc_session {
 	__u32 next_tap;
 	enum gpuc_op op;
 	bool latched; /* the pending READ has had its first batch */
+	bool first_sample; /* it is the first since START */
 	bool armed; /* there is something to restore */
 	bool contested; /* another profiler has written since we armed */
 	bool programmed; /* the selects are those of the request */

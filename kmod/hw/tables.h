@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 #define GPUC_MAX_SLOTS 16
-#define GPUC_MAX_CONTROLS 6
+#define GPUC_MAX_CONTROLS 4
 /* Every offset in the tables is below this. */
 #define GPUC_MIN_BAR_BYTES 0x40000
 
@@ -79,7 +79,7 @@ struct gpuc_control {
 struct gpuc_generation {
 	const char *name; /* "gfx10.3" */
 	const struct gpuc_block *blocks; /* GPUC_BLOCK_COUNT, by enum gpuc_block_id */
-	struct gpuc_control controls[GPUC_MAX_CONTROLS];
+	const struct gpuc_control *controls; /* in the order of writing; the last has no offset */
 	__u32 gfx_index;
 	__u32 perfmon_cntl;
 	__u32 clock_override; /* bit 10 says that amdgpu has ungated the counters' clock */
@@ -88,6 +88,7 @@ struct gpuc_generation {
 	__u8 major; /* 6 to 12 */
 	__u8 bar;
 	__u8 quirks;
+	__u8 l2_channels; /* if not 0, in place of the number that amdgpu gives */
 };
 
 #define GPUC_GC_VERSION(major, minor, revision) ((major) << 16 | (minor) << 8 | (revision))

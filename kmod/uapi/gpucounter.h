@@ -165,6 +165,7 @@ struct gpuc_counter {
 	/*
 	 * The most that one instance can count in a clock, or 0 if unknown. It lets the module skip
 	 * a high word that cannot have changed, and tell when a 32-bit counter may have wrapped.
+	 * Such a counter of unknown rate is taken to count 128 at most.
 	 */
 	__u16 max_rate;
 };

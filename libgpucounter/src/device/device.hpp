@@ -34,12 +34,12 @@ struct DeviceInfo {
 // The sampled backend's only block. It has one instance and any number of slots. Event n below 32 counts the
 // samples in which bit n of GRBM_STATUS was set, and 32 + n does so for GRBM_STATUS2; these are
 // `not_measured` in a window with fewer than `min_samples`.
-inline constexpr uint16_t sampled_block = 0xfffe;
+inline constexpr uint16_t status_block = 0xfffe;
 inline constexpr uint16_t sample_count_event = 64;
 inline constexpr uint64_t min_samples = 20;
 
 struct Counter {
-    uint16_t block = 0; // a gpuc_block_id, or sampled_block
+    uint16_t block = 0; // a gpuc_block_id, or status_block
     uint16_t event = 0;
     uint16_t instance = GPUC_ALL_INSTANCES;
     // The catalog's name, which tells how fast the event can count. Empty for a raw id.
@@ -95,6 +95,12 @@ public:
 
     // Why a counter that can be programmed would measure nothing here, or empty if it would.
     virtual std::string unavailable(const Counter& counter) const;
+
+    // Whether the simulator counts it in an arbitrary unit, so that only ratios of such counters are honest.
+    virtual bool relative(const Counter& counter) const;
+
+    // "NAME=value" entries that an OpenCL program needs in order to run on this device: none for a real card.
+    virtual std::vector<std::string> environment() const;
 
     // Throws if the counters do not fit one pass. Touches no hardware.
     CounterSet prepare(std::span<const Counter> counters) const;

@@ -13,13 +13,13 @@ namespace gpuc {
 // environment names, so exec and closed descriptors do no harm. The power hold stays with the launcher.
 class DeviceLender {
 public:
-    // Simulated and sampled devices need no lending, and are passed over.
+    // Takes devices of any backend.
     explicit DeviceLender(std::vector<std::shared_ptr<Device>> devices);
     DeviceLender(const DeviceLender&) = delete;
     DeviceLender& operator=(const DeviceLender&) = delete;
     ~DeviceLender();
 
-    // "NAME=value" entries for SpawnOptions::env.
+    // "NAME=value" entries for SpawnOptions::env, each device's own environment() included.
     std::vector<std::string> environment() const;
 
 private:
