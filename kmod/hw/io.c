@@ -73,21 +73,21 @@ int gpuc_reason_errno(enum gpuc_reason reason)
 		return 0;
 	case GPUC_REASON_NO_DRIVER ... GPUC_REASON_DETACHED:
 	case GPUC_REASON_ALL_ONES:
-		return ENODEV;
+		return -ENODEV;
 	case GPUC_REASON_NOT_SELF_TESTED:
 	case GPUC_REASON_NOT_ADMIN:
-		return EPERM;
+		return -EPERM;
 	case GPUC_REASON_LEASED:
 	case GPUC_REASON_LOCK_TIMEOUT:
 	case GPUC_REASON_OTHER_PROFILER:
-		return EBUSY;
+		return -EBUSY;
 	case GPUC_REASON_NO_SLOT ... GPUC_REASON_SHORT_BUFFER:
-		return ENOSPC;
+		return -ENOSPC;
 	case GPUC_REASON_NO_POWER_HOLD ... GPUC_REASON_RESUME_FAILED:
-		return EAGAIN;
+		return -EAGAIN;
 	case GPUC_REASON_INDEX_CHANGED ... GPUC_REASON_LATCH_TIMEOUT:
-		return EIO;
+		return -EIO;
 	default:
-		return EINVAL;
+		return -EINVAL;
 	}
 }

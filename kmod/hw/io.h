@@ -40,7 +40,7 @@ struct gpuc_io gpuc_recording_io(struct gpuc_recorder *recorder, const struct gp
 /* GPUC_IOC_PROBE, as one batch: fills in @probe's status and read_ns. */
 enum gpuc_reason gpuc_probe_bus(const struct gpuc_io *io, struct gpuc_probe *probe);
 
-/* The positive errno that goes with a reason; 0 for GPUC_REASON_NONE. */
+/* The negative errno that goes with a reason; 0 for GPUC_REASON_NONE. */
 int gpuc_reason_errno(enum gpuc_reason reason);
 
 #ifdef __cplusplus
