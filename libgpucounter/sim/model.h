@@ -108,7 +108,8 @@ void gpucsim_side_write(struct gpucsim* model, uint32_t offset, uint32_t value);
 //   neighbour_reads     a harvested unit reads as a live neighbour, not as 0 [1 from gfx11]
 //   late_latch          after a sample, an engine's SQ counters keep their old values until bit 19 of
 //                       SQG_PERFCOUNTER_CTRL was flipped and polled there this many times [1 on gfx12]
-//   clock_mhz           the rate of GRBM_COUNT by the host's clock [the chip's]; at 0 it is only fed
+//   clock_mhz [2]       the rate of GRBM_COUNT by the host's clock. It also ticks at each sample, and once
+//                       for 4096 of anything fed. At 0 it does none of that, and is an event like any other
 //   status [0]          what GRBM_STATUS reads
 //   trust_feed [0]      every event is GPUCSIM_COUNTED: for feeding values recorded on a real card
 //   index               GRBM_GFX_INDEX; setting it changes the index unasked

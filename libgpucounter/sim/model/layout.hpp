@@ -1,0 +1,58 @@
+// A register map applied to one chip: which instances exist, and what each offset means.
+#pragma once
+
+#include "register_map.hpp"
+
+#include <unordered_map>
+
+namespace gpuc::sim {
+
+// A unit's physical position. `unit` counts CUs, WGPs or channels, as its block does.
+struct Place {
+    uint32_t engine = 0, array = 0, unit = 0;
+
+    bool operator==(const Place&) const = default;
+};
+
+struct Block : BlockMap {
+    std::vector<Place> instances; // the active ones
+    uint32_t counters_each;       // per instance
+    uint32_t first_counter;
+
+    uint32_t counter(uint32_t instance, uint32_t slot) const {
+        return first_counter + instance * counters_each + slot;
+    }
+};
+
+struct Register {
+    enum Role { control, select, select1, lo, hi } role;
+    uint32_t owner; // an index into Layout::controls or Layout::blocks
+    uint32_t slot;
+};
+
+class Layout {
+public:
+    explicit Layout(const gpucsim_chip& chip);
+
+    const Block* find_block(std::string_view name) const;
+    const Register* find_register(uint32_t offset) const;
+
+    // The instance field of GRBM_GFX_INDEX that reaches a unit.
+    uint32_t instance_field(const Block& block, uint32_t unit) const;
+    // The instance of a block that serves a CU, given as an index into `cus`.
+    uint32_t instance_serving(const Block& block, uint32_t cu) const;
+
+    const gpucsim_chip& chip;
+    const Generation generation;
+    const std::vector<ControlRegister> controls;
+    const std::vector<Place> cus; // the active ones
+    std::vector<Block> blocks;
+    uint32_t counter_count = 0;
+
+private:
+    void add_registers(const Block& block, uint32_t owner);
+
+    std::unordered_map<uint32_t, Register> registers_;
+};
+
+} // namespace gpuc::sim

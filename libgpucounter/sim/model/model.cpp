@@ -1,0 +1,158 @@
+#include "model.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+using namespace gpuc::sim;
+
+namespace {
+
+SharedMemory* map_state(int fd) {
+    void* mapped = mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    return mapped == MAP_FAILED ? nullptr : static_cast<SharedMemory*>(mapped);
+}
+
+void init_shared_mutex(pthread_mutex_t& mutex) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&mutex, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+// Profiled programs may change their directory.
+std::string absolute(const std::string& path) {
+    const std::unique_ptr<char, decltype(&free)> directory(getcwd(nullptr, 0), free);
+    return path.starts_with('/') || !directory ? path : directory.get() + ('/' + path);
+}
+
+std::string plugin_path() {
+    Dl_info self{};
+    dladdr(reinterpret_cast<void*>(&plugin_path), &self);
+    const std::string library = absolute(self.dli_fname ? self.dli_fname : "");
+    return library.substr(0, library.rfind('/')) + "/libgpucounter-oclgrind.so";
+}
+
+} // namespace
+
+std::unique_ptr<gpucsim> gpucsim::create(const gpucsim_chip& chip) {
+    const int fd = memfd_create("gpucounter-sim", MFD_CLOEXEC);
+    if (fd < 0)
+        return nullptr;
+    SharedMemory* memory = ftruncate(fd, sizeof(SharedMemory)) == 0 ? map_state(fd) : nullptr;
+    if (!memory) {
+        close(fd);
+        return nullptr;
+    }
+    snprintf(memory->chip, sizeof memory->chip, "%s", chip.name);
+    init_shared_mutex(memory->mutex);
+
+    // A path through /proc leaves no file behind, and reaches children that close their descriptors.
+    const std::string path = "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fd);
+    auto model = std::make_unique<gpucsim>(chip, *memory, path, fd);
+    model->core.power_on();
+    if (const char* faults = getenv("GPUCOUNTER_SIM_FAULTS"))
+        model->apply_faults(faults);
+    return model;
+}
+
+std::unique_ptr<gpucsim> gpucsim::attach(const gpucsim_chip& chip, const std::string& state_path) {
+    // Once its creator has gone, the path may name any file of another process.
+    struct stat file{};
+    if (stat(state_path.c_str(), &file) != 0)
+        return nullptr;
+    errno = EINVAL;
+    const int fd = file.st_size == sizeof(SharedMemory) ? open(state_path.c_str(), O_RDWR | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return nullptr;
+    SharedMemory* memory = map_state(fd);
+    close(fd);
+    if (!memory)
+        return nullptr;
+    auto model = std::make_unique<gpucsim>(chip, *memory, state_path, -1);
+    if (strncmp(memory->chip, chip.name, sizeof memory->chip) == 0)
+        return model;
+    errno = EINVAL;
+    return nullptr;
+}
+
+gpucsim::gpucsim(const gpucsim_chip& chip, SharedMemory& memory, std::string state_path, int fd)
+    : layout(chip), events(modelled_events(layout)), memory(memory), core(layout, memory.state),
+      state_path_(std::move(state_path)), fd_(fd) {
+    const char* log_path = getenv("GPUCOUNTER_SIM_LOG");
+    if (log_path && *log_path)
+        log_path_ = absolute(log_path);
+}
+
+gpucsim::~gpucsim() {
+    munmap(&memory, sizeof memory);
+    if (fd_ >= 0)
+        close(fd_);
+}
+
+void gpucsim::lock() {
+    if (pthread_mutex_lock(&memory.mutex) == EOWNERDEAD)
+        pthread_mutex_consistent(&memory.mutex);
+}
+
+void gpucsim::unlock() {
+    pthread_mutex_unlock(&memory.mutex);
+}
+
+// No descriptor is kept, because the profiled program could close it and reuse its number.
+void gpucsim::log(const char* verb, uint32_t offset, uint32_t value) {
+    if (log_path_.empty())
+        return;
+    const int fd = open(log_path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0 || dprintf(fd, "%s\t0x%05X\t0x%08X\n", verb, offset, value) < 0) {
+        dprintf(STDERR_FILENO, "gpucounter: cannot write GPUCOUNTER_SIM_LOG %s: %m\n", log_path_.c_str());
+        log_path_.clear();
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+void gpucsim::apply_faults(const char* settings) {
+    for (std::string_view rest = settings; !rest.empty();) {
+        const std::string setting(rest.substr(0, rest.find(',')));
+        rest.remove_prefix(std::min(rest.size(), setting.size() + 1));
+        const size_t equals = setting.find('=');
+        const char* digits = equals == std::string::npos ? "" : setting.c_str() + equals + 1;
+        char* end = nullptr;
+        const uint64_t value = strtoull(digits, &end, 0);
+        if (!*digits || *end || !core.set(setting.substr(0, equals), value))
+            core.violate("\"%s\" in GPUCOUNTER_SIM_FAULTS is not a known name=number", setting.c_str());
+    }
+}
+
+const char* const* gpucsim::environment() {
+    const std::string plugin = plugin_path();
+    if (access(GPUCSIM_OCLGRIND_ICD, R_OK) != 0 || access(plugin.c_str(), R_OK) != 0)
+        return nullptr;
+    if (settings_.empty()) {
+        settings_ = {
+            std::string("OCL_ICD_VENDORS=") + GPUCSIM_OCLGRIND_ICD,
+            "OCLGRIND_PLUGINS=" + plugin,
+            "OCLGRIND_COMPUTE_UNITS=" + std::to_string(layout.cus.size()),
+            "OCLGRIND_GLOBAL_MEM_SIZE=2147483648",
+            "OCLGRIND_LOCAL_MEM_SIZE=65536",
+            "OCLGRIND_QUICK=0", // it would skip work-groups
+            std::string("GPUCOUNTER_SIM_CHIP=") + layout.chip.name,
+            "GPUCOUNTER_SIM_STATE=" + state_path_,
+            "GPUCOUNTER_SIM_LOG=" + log_path_,
+        };
+        for (const std::string& setting : settings_)
+            setting_pointers_.push_back(setting.c_str());
+        setting_pointers_.push_back(nullptr);
+    }
+    return setting_pointers_.data();
+}

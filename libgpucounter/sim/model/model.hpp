@@ -1,0 +1,51 @@
+// One process's view of a model whose state lies in shared memory.
+#pragma once
+
+#include "core.hpp"
+#include "events.hpp"
+
+#include <pthread.h>
+
+#include <memory>
+#include <string>
+
+namespace gpuc::sim {
+
+struct SharedMemory {
+    char chip[16];
+    pthread_mutex_t mutex;
+    State state;
+    alignas(64) unsigned char driver[GPUCSIM_DRIVER_BYTES];
+};
+
+} // namespace gpuc::sim
+
+struct gpucsim {
+    // These give nullptr, with errno set, on failure.
+    static std::unique_ptr<gpucsim> create(const gpucsim_chip& chip);
+    static std::unique_ptr<gpucsim> attach(const gpucsim_chip& chip, const std::string& state_path);
+
+    gpucsim(const gpucsim_chip& chip, gpuc::sim::SharedMemory& memory, std::string state_path, int fd);
+    gpucsim(const gpucsim&) = delete;
+    gpucsim& operator=(const gpucsim&) = delete;
+    ~gpucsim();
+
+    void lock();
+    void unlock();
+    void log(const char* verb, uint32_t offset, uint32_t value);
+    const char* const* environment();
+
+    const gpuc::sim::Layout layout;
+    const std::vector<gpuc::sim::ModelledEvent> events;
+    gpuc::sim::SharedMemory& memory;
+    gpuc::sim::Core core;
+
+private:
+    void apply_faults(const char* settings);
+
+    std::string state_path_;
+    int fd_; // the creator's, which keeps `state_path_` alive; otherwise -1
+    std::string log_path_;
+    std::vector<std::string> settings_;
+    std::vector<const char*> setting_pointers_;
+};
