@@ -20,6 +20,9 @@ struct Work {
 
 Work work_of(const Kernel& kernel, const Trips& trips);
 
+// What work_of() takes for granted, as sentences.
+std::vector<std::string> path_assumptions(const Kernel& kernel, const Trips& trips);
+
 // Work-items a second. A bound is absent where the work is none or the card's figure is not known.
 struct Bounds {
     std::optional<double> alu, memory;
@@ -28,7 +31,8 @@ struct Bounds {
     std::optional<double> tightest() const;
 };
 
-Bounds bounds(const Work& work, const Card& card);
+// A `wave_size` of 0 is the chip's own.
+Bounds bounds(const Work& work, const Card& card, uint32_t wave_size = 0);
 
 // With the assumptions about the kernel's loops and branches too.
 Bounds bounds(const Kernel& kernel, const Trips& trips, const Card& card);

@@ -36,9 +36,10 @@ struct Gap {
     std::string verdict;        // one sentence
 };
 
-// The card is the topology's, with what it lacks taken from the kernel's chip. Throws Error if the
-// duration, the work-items or the card's size and clock are not known.
+// The prediction is the ALU bound. Throws Error if the duration, the work-items or the card's size and
+// clock are not known.
 Gap explain_gap(const Kernel& kernel, const Topology& topology, const Measured& measured);
+Gap explain_gap(const Kernel& kernel, const Card& card, const Trips& trips, const Measured& measured);
 
 // The same for a prediction made elsewhere.
 Gap explain_gap(double predicted_items_per_second, const Card& card, const Measured& measured);

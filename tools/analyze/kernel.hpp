@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,8 +32,9 @@ inline constexpr size_t unit_count = static_cast<size_t>(Unit::unknown) + 1;
 // Static counts over a stretch of code: each instruction once, however often it runs.
 struct Mix {
     std::array<uint64_t, unit_count> by_unit = {};
-    uint64_t alu_bundles = 0;  // VLIW only
-    uint64_t memory_bytes = 0; // that one work-item's fetches, writes and atomics ask for
+    uint64_t alu_bundles = 0;    // VLIW only
+    uint64_t alu_operations = 0; // VLIW only: the slots that the bundles fill
+    uint64_t memory_bytes = 0;   // that one work-item's fetches, writes and atomics ask for
 
     uint64_t operator[](Unit unit) const { return by_unit[static_cast<size_t>(unit)]; }
     uint64_t& operator[](Unit unit) { return by_unit[static_cast<size_t>(unit)]; }
@@ -45,6 +47,7 @@ struct Loop {
     uint32_t parent = 0;      // the enclosing loop's number, or 0
     uint32_t depth = 1;       // 1 for an outermost loop
     uint32_t source_line = 0; // 0 if not known
+    std::string label;        // where it starts in the ISA
     Mix own;                  // its body, without the loops inside
 };
 
@@ -85,10 +88,11 @@ struct Kernel {
     std::vector<Loop> loops;
 
     std::string isa;
-    std::string ir; // empty where only a binary is at hand
-    std::vector<SourceFile> files;
+    std::string ir;                                       // empty where only a binary is at hand
+    std::shared_ptr<const std::vector<SourceFile>> files; // one list for all kernels of a program
     std::vector<SourceMark> marks;
-    std::vector<std::string> notes; // what a reader of these figures should know
+    std::vector<std::string> callees; // functions that were not inlined; `isa` and `ir` hold them too
+    std::vector<std::string> notes;   // what a reader of these figures should know
 };
 
 // A run of ISA lines with the source line that made them. The views point into the kernel.
@@ -101,6 +105,18 @@ struct ListingRow {
 
 // All of the kernel's ISA, in order.
 std::vector<ListingRow> listing(const Kernel& kernel);
+
+// A loop's body with the loops inside it, for each of the kernel's loops.
+std::vector<Mix> loop_totals(const Kernel& kernel);
+
+// The share of VLIW slots that hold an operation; nothing on other chips, or without bundles.
+std::optional<double> packing_percent(const Mix& mix, const Chip& chip);
+
+// Bundles or vector instructions per fetch; nothing without fetches.
+std::optional<double> alu_fetch_ratio(const Mix& mix, const Chip& chip);
+
+// What takes a turn on the vector ALU: VLIW bundles, or vector instructions.
+uint64_t alu_issues(const Mix& mix, const Chip& chip);
 
 // "vector_alu", as in JSON.
 std::string_view name_of(Unit unit);

@@ -6,7 +6,7 @@
 namespace gpuc::analyze {
 
 struct Launch {
-    uint32_t group_size = 0;        // work-items; 0 takes the kernel's required size, or else 256
+    uint32_t group_size = 0;        // work-items; a size that the kernel requires wins, and 0 is 256
     uint32_t dynamic_lds_bytes = 0; // the sum of its __local arguments
 };
 
@@ -19,6 +19,8 @@ struct Occupancy {
     std::string limit;
     // A sentence on what would raise it; empty at 100%.
     std::string advice;
+    // Why LLVM's figure for the kernel is another; empty where the two agree.
+    std::string compiler_difference;
 };
 
 Occupancy occupancy(const Kernel& kernel, const Launch& launch = {});

@@ -1,12 +1,12 @@
 // Analysis results as text for a terminal. Each returns whole lines.
 #pragma once
 
-#include "tools/analyze/gap.hpp"
+#include "tools/analyze/study.hpp"
 
 namespace gpuc::analyze {
 
 // Origin, registers, spills, occupancy with its limiter, the instruction mix and the loops.
-std::string summary_text(const Kernel& kernel, const Launch& launch = {});
+std::string summary_text(const Kernel& kernel, const Launch& launch = {}, size_t width = 80);
 
 // All of the ISA, with each source line above the instructions it made.
 std::string listing_text(const Kernel& kernel);
@@ -14,6 +14,15 @@ std::string listing_text(const Kernel& kernel);
 // All of the LLVM IR, or a line on why there is none.
 std::string ir_text(const Kernel& kernel);
 
-std::string gap_text(const Gap& gap);
+std::string gap_text(const Gap& gap, size_t width = 80);
+
+// The studies of one kernel, a column for each card, and then what the table cannot hold.
+std::string studies_text(std::span<const Study> studies, size_t width);
+
+// The figures that differ between two runs over the same file.
+std::string changes_text(std::span<const Study> earlier, std::span<const Study> later, size_t width);
+
+// Every chip, with its code names and cards.
+std::string targets_text(size_t width);
 
 } // namespace gpuc::analyze

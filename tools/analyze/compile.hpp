@@ -1,0 +1,37 @@
+// OpenCL C to kernels, through clang.
+#pragma once
+
+#include "tools/analyze/build_options.hpp"
+#include "tools/analyze/kernel.hpp"
+#include "tools/analyze/targets.hpp"
+
+namespace gpuc::analyze {
+
+struct CompileRequest {
+    std::string path;
+    Arguments options = {};
+    uint32_t wave_size = 0; // for chips that have two; 0 is the chip's own
+    bool with_ir = false;
+    bool list_includes = false;
+    uint32_t time_limit_seconds = 0; // 0 is none
+    // Where set, the file is a copy of this, and no other file's text is shown.
+    std::optional<SourceFile> original = {};
+};
+
+struct Compiled {
+    std::vector<Kernel> kernels;
+    std::string diagnostics; // clang's warnings and errors
+    std::string failure;     // empty on success
+    std::vector<std::string> includes;
+};
+
+// The result for each chip, compiled in parallel. A failure is part of the result, not thrown.
+std::vector<Compiled> compile(const CompileRequest& request, const std::vector<const Chip*>& chips);
+
+// Text as the lines that a compiler counts.
+SourceFile source_file(std::string name, std::string_view text);
+
+// The largest source file that is read.
+inline constexpr size_t max_source_bytes = size_t{256} << 20;
+
+} // namespace gpuc::analyze

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/analyze/study.hpp"
+#include "tools/render/json.hpp"
+
+namespace gpuc::analyze {
+
+// The members of a study's object. docs/analyze.md lists them.
+void write_members(render::JsonWriter& json, const Study& study);
+
+} // namespace gpuc::analyze

@@ -1,0 +1,77 @@
+#include "tools/analyze/kernel.hpp"
+
+#include "tools/analyze/targets.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gpuc::analyze {
+
+Mix& Mix::operator+=(const Mix& other) {
+    for (size_t unit = 0; unit < unit_count; ++unit)
+        by_unit[unit] += other.by_unit[unit];
+    alu_bundles += other.alu_bundles;
+    alu_operations += other.alu_operations;
+    memory_bytes += other.memory_bytes;
+    return *this;
+}
+
+uint64_t Mix::instructions() const {
+    return std::accumulate(by_unit.begin(), by_unit.end(), uint64_t{0});
+}
+
+std::vector<ListingRow> listing(const Kernel& kernel) {
+    const std::string_view isa = kernel.isa;
+    std::vector<ListingRow> rows;
+    const auto end_of = [&](size_t next) {
+        return next < kernel.marks.size() ? kernel.marks[next].isa_offset : isa.size();
+    };
+    if (end_of(0) > 0)
+        rows.emplace_back().isa = isa.substr(0, end_of(0));
+    for (size_t index = 0; index < kernel.marks.size(); ++index) {
+        const SourceMark& mark = kernel.marks[index];
+        ListingRow& row = rows.emplace_back();
+        row.isa = isa.substr(mark.isa_offset, end_of(index + 1) - mark.isa_offset);
+        if (!kernel.files || mark.file >= kernel.files->size() || mark.line == 0)
+            continue;
+        const SourceFile& file = (*kernel.files)[mark.file];
+        row.file = file.name;
+        row.line = mark.line;
+        if (mark.line <= file.lines.size())
+            row.source = file.lines[mark.line - 1];
+    }
+    return rows;
+}
+
+std::vector<Mix> loop_totals(const Kernel& kernel) {
+    std::vector<Mix> totals(kernel.loops.size());
+    for (size_t index = 0; index < totals.size(); ++index)
+        for (size_t number = index + 1; number != 0; number = kernel.loops[number - 1].parent)
+            totals[number - 1] += kernel.loops[index].own;
+    return totals;
+}
+
+std::optional<double> packing_percent(const Mix& mix, const Chip& chip) {
+    if (mix.alu_bundles == 0)
+        return std::nullopt;
+    return 100.0 * mix.alu_operations / (mix.alu_bundles * chip.slots());
+}
+
+std::optional<double> alu_fetch_ratio(const Mix& mix, const Chip& chip) {
+    if (mix[Unit::fetch] == 0)
+        return std::nullopt;
+    return static_cast<double>(alu_issues(mix, chip)) / mix[Unit::fetch];
+}
+
+uint64_t alu_issues(const Mix& mix, const Chip& chip) {
+    return chip.vliw() ? mix.alu_bundles : mix[Unit::vector_alu];
+}
+
+std::string_view name_of(Unit unit) {
+    static constexpr std::array<std::string_view, unit_count> names = {
+        "vector_alu", "scalar_alu", "fetch",  "write", "atomic", "scalar_fetch",
+        "scratch",    "lds",        "branch", "sync",  "unknown"};
+    return names[static_cast<size_t>(unit)];
+}
+
+} // namespace gpuc::analyze

@@ -1,0 +1,172 @@
+#include "tools/analyze/session.hpp"
+
+#include "base/error.hpp"
+#include "tools/analyze/json.hpp"
+#include "tools/analyze/lines.hpp"
+#include "tools/analyze/text.hpp"
+#include "tools/analyze/watcher.hpp"
+#include "tools/render/text.hpp"
+
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <unordered_map>
+
+namespace gpuc::analyze {
+namespace {
+
+void add_failure(Outcome& outcome, std::string_view target, const std::string& message) {
+    const auto same = std::ranges::find(outcome.failures, message, &Outcome::Failure::message);
+    if (same == outcome.failures.end())
+        outcome.failures.push_back({std::string(target), message});
+    else
+        same->targets.append(", ").append(target);
+}
+
+// Groups the studies by kernel, in the order of the source.
+void group_by_kernel(std::vector<Study>& studies) {
+    std::unordered_map<std::string_view, size_t> rank;
+    for (const Study& study : studies)
+        rank.emplace(study.kernel->name, rank.size());
+    std::ranges::stable_sort(studies, {}, [&](const Study& study) { return rank.at(study.kernel->name); });
+}
+
+void check_trips(const Trips& trips, Outcome& outcome) {
+    size_t loops = 0;
+    for (const Study& study : outcome.studies)
+        loops = std::max(loops, study.kernel->loops.size());
+    if (!outcome.studies.empty() && !trips.empty() && trips.rbegin()->first > loops)
+        add_failure(outcome, "--trips",
+                    fmt::format("there is no loop {}; the tables number them", trips.rbegin()->first));
+}
+
+void add_studies(Outcome& outcome, const Job& job, const Card& card, std::vector<Kernel>& kernels) {
+    std::vector<std::string> others;
+    for (Kernel& kernel : kernels) {
+        if (fnmatch(job.kernel_glob.c_str(), kernel.name.c_str(), 0) == 0)
+            outcome.studies.push_back(
+                study(std::make_shared<const Kernel>(std::move(kernel)), card, job.scenario));
+        else
+            others.push_back(kernel.name);
+    }
+    if (others.size() == kernels.size())
+        fail(ENOENT, "no kernel matches \"{}\". The source has: {}", job.kernel_glob, join(others, ", "));
+}
+
+void write_json(const Outcome& outcome, const Presentation& presentation, render::Output& out) {
+    render::JsonWriter json(out, presentation.one_line ? 0 : 3);
+    const bool compiled = outcome.studies.empty() || outcome.studies[0].kernel;
+    json.object([&] {
+        json.key(compiled ? "kernels" : "targets").array([&] {
+            for (const Study& study : outcome.studies)
+                json.object([&] { write_members(json, study); });
+        });
+        json.key("errors").array([&] {
+            for (const Outcome::Failure& failure : outcome.failures)
+                json.object([&] {
+                    json.member("targets", failure.targets);
+                    json.member("message", failure.message);
+                });
+        });
+        json.key("diagnostics").values(outcome.diagnostics);
+    });
+}
+
+void write_code(const Kernel& kernel, const Presentation& presentation, render::Output& out) {
+    const std::string subject = fmt::format("{} for {}", render::printable(kernel.name), kernel.target);
+    if (presentation.ir)
+        out.print("\nLLVM IR of {}:\n{}", subject, ir_text(kernel));
+    if (presentation.isa)
+        out.print("\nISA of {}:\n{}", subject, listing_text(kernel));
+}
+
+void write_text(std::span<const Study> studies, const Presentation& presentation, render::Output& out) {
+    const auto name = [](const Study& study) { return study.kernel ? study.kernel->name : ""; };
+    for (auto first = studies.begin(); first != studies.end();) {
+        const auto last = std::find_if(first, studies.end(),
+                                       [&](const Study& other) { return name(other) != name(*first); });
+        out.write(first == studies.begin() ? "" : "\n");
+        out.write(studies_text({first, last}, out.width()));
+        for (; first != last; ++first)
+            if (first->kernel)
+                write_code(*first->kernel, presentation, out);
+    }
+}
+
+// A header that was not found is awaited beside the source.
+void watch_inputs(Watcher& watcher, const Job& job, const Outcome& outcome) {
+    for (const std::string& include : outcome.includes)
+        watcher.add(include);
+    for (const std::string& diagnostics : outcome.diagnostics)
+        if (contains(diagnostics, "' file not found"))
+            watcher.add(std::filesystem::path(job.source.path).parent_path() /
+                        before(after(diagnostics, "fatal error: '"), "' file not found"));
+}
+
+} // namespace
+
+Outcome run(const Job& job) {
+    std::vector<const Chip*> chips;
+    chips.reserve(job.cards.size());
+    for (const Card& card : job.cards)
+        chips.push_back(card.chip);
+    std::vector<Compiled> results = compile(job.source, chips);
+
+    Outcome outcome;
+    for (size_t index = 0; index < results.size(); ++index) {
+        Compiled& result = results[index];
+        if (!result.diagnostics.empty() && std::ranges::count(outcome.diagnostics, result.diagnostics) == 0)
+            outcome.diagnostics.push_back(result.diagnostics);
+        outcome.includes.insert(outcome.includes.end(), result.includes.begin(), result.includes.end());
+        try {
+            if (result.failure.empty())
+                add_studies(outcome, job, job.cards[index], result.kernels);
+        } catch (const Error& error) {
+            result.failure = error.what();
+        }
+        if (!result.failure.empty())
+            add_failure(outcome, chips[index]->name, result.failure);
+    }
+    group_by_kernel(outcome.studies);
+    check_trips(job.scenario.trips, outcome);
+    return outcome;
+}
+
+void show(const Outcome& outcome, const Presentation& presentation, render::Output& out) {
+    if (presentation.json)
+        write_json(outcome, presentation, out);
+    else
+        write_text(outcome.studies, presentation, out);
+    out.flush();
+    for (const std::string& diagnostics : outcome.diagnostics)
+        write_all(STDERR_FILENO, render::printable_lines(diagnostics), "standard error");
+    for (const Outcome::Failure& failure : outcome.failures)
+        warn(render::printable(fmt::format("{}: {}", failure.targets, failure.message)));
+}
+
+void watch(Job job, Presentation presentation, render::Output& out) {
+    constexpr std::string_view clear_screen = "\x1b[H\x1b[2J";
+    job.source.list_includes = true;
+    presentation.one_line = true;
+    Watcher watcher;
+    std::vector<Study> last_good;
+    for (;; watcher.wait()) {
+        watcher.add(job.source.path);
+        Outcome outcome = run(job);
+        watch_inputs(watcher, job, outcome);
+        if (!presentation.json && out.is_terminal())
+            out.write(clear_screen);
+        show(outcome, presentation, out);
+        if (presentation.json)
+            continue;
+        if (!outcome.studies.empty() && !last_good.empty())
+            out.print("\n{}", changes_text(last_good, outcome.studies, out.width()));
+        out.print("\nWatching {}; Ctrl-C ends.\n", render::printable(job.source.path));
+        out.flush();
+        if (!outcome.studies.empty())
+            last_good = std::move(outcome.studies);
+    }
+}
+
+} // namespace gpuc::analyze

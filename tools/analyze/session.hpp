@@ -1,0 +1,43 @@
+// `analyze` on a source file: compile it for each card, study the kernels and show the result.
+#pragma once
+
+#include "tools/analyze/compile.hpp"
+#include "tools/analyze/study.hpp"
+#include "tools/render/output.hpp"
+
+namespace gpuc::analyze {
+
+struct Job {
+    CompileRequest source;
+    std::vector<Card> cards;
+    Scenario scenario = {};
+    std::string kernel_glob = "*";
+};
+
+struct Outcome {
+    struct Failure {
+        std::string targets; // all that failed this way
+        std::string message;
+    };
+
+    std::vector<Study> studies; // by kernel, then by card
+    std::vector<Failure> failures;
+    std::vector<std::string> diagnostics; // each distinct text once
+    std::vector<std::string> includes;
+};
+
+Outcome run(const Job& job);
+
+struct Presentation {
+    bool json = false;
+    bool isa = false, ir = false; // for text; JSON always has both
+    bool one_line = false;
+};
+
+// Results go to `out`; diagnostics and failures go to standard error, and into JSON too.
+void show(const Outcome& outcome, const Presentation& presentation, render::Output& out);
+
+// Shows the job's outcome now and after each save, with what changed.
+[[noreturn]] void watch(Job job, Presentation presentation, render::Output& out);
+
+} // namespace gpuc::analyze
