@@ -1,11 +1,16 @@
 #pragma once
 
+#include "base/function_ref.hpp"
+
 #include <CL/cl_icd.h>
 
 namespace gpuc::opencl {
 
 // The OpenCL functions to call: the next layer's, or the loader's. The library never links libOpenCL.
 using Api = cl_icd_dispatch;
+
+// Enqueues a command, without blocking, with this wait list and event.
+using Enqueue = FunctionRef<cl_int(cl_uint, const cl_event*, cl_event*)>;
 
 // The arguments of clEnqueueNDRangeKernel. A task is one work-item in one dimension.
 struct Launch {

@@ -4,7 +4,6 @@
 #include "opencl/launch.hpp"
 #include "recording/writer.hpp"
 
-#include <functional>
 #include <memory>
 #include <string>
 
@@ -45,9 +44,8 @@ public:
 
     // Extension functions bypass the table, so commands enqueued through them
     // must pass here: `enqueue` gets the wait list and event pointer to use.
-    using Enqueue = cl_int(cl_uint wait_count, const cl_event* wait_list, cl_event* event);
     cl_int enqueue_other(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list,
-                         cl_event* event, const std::function<Enqueue>& enqueue);
+                         cl_event* event, Enqueue enqueue);
 
 private:
     struct State;

@@ -1,0 +1,85 @@
+#include "opencl/effects.hpp"
+#include "opencl/snapshot.hpp"
+#include "tests/unit/opencl/runtime.hpp"
+
+using namespace gpuc;
+using namespace gpuc::opencl;
+
+namespace {
+
+void check_printf_is_found(const char* icd) {
+    const test::Runtime runtime(icd);
+    const TempDir folder;
+    write_file(folder / "loud.h", "#define SAY printf(\"%d\\n\", *p)\n");
+    write_file(folder / "quiet.h", "#define SAY *p = 1\n");
+    const auto effect = [&](const std::string& source) {
+        cl_program program = runtime.build(source.c_str(), ("-I" + folder.path()).c_str());
+        return side_effect_of(runtime.api, runtime.api.clCreateKernel(program, "k", nullptr), runtime.device);
+    };
+    expect_equal(effect("kernel void k(global int* p) { /* printf(\"x\"); */ *p = 1; }"), "");
+    expect_contains(effect("kernel void k(global int* p) { printf(\"%d\", *p); }"), "printf");
+    expect_contains(effect("#include \"loud.h\"\nkernel void k(global int* p) { SAY; }"), "printf");
+    expect_equal(effect("#include \"quiet.h\"\nkernel void k(global int* p) { SAY; }"), "");
+}
+
+void check_restore(const char* icd) {
+    const test::Runtime runtime(icd);
+    const Api& api = runtime.api;
+    cl_command_queue queue = runtime.queue();
+    std::string host(8192, 'h');
+    cl_mem whole =
+        api.clCreateBuffer(runtime.context, CL_MEM_USE_HOST_PTR, host.size(), host.data(), nullptr);
+    const cl_buffer_region region = {4096, 4096};
+    cl_mem part = api.clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, nullptr);
+    const Snapshot snapshot(api, queue, std::vector{part, whole, whole});
+    std::string bytes(8192, 'x');
+    api.clEnqueueWriteBuffer(queue, whole, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr);
+    snapshot.restore();
+    api.clEnqueueReadBuffer(queue, whole, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr);
+    cr_expect(bytes == std::string(8192, 'h'));
+}
+
+} // namespace
+
+Test(effects, comments_go_and_literals_stay) {
+    expect_equal(without_comments("a/* b */c // d \\\n e\n\"/*\" '\"' pri\\\nntf /* f"),
+                 "a c \n\"/*\" '\"' printf  ");
+}
+
+Test(effects, printf_is_found_on_rusticl) {
+    check_printf_is_found("rusticl.icd");
+}
+
+Test(effects, printf_is_found_on_oclgrind) {
+    check_printf_is_found("/usr/lib/oclgrind/liboclgrind-rt-icd.so");
+}
+
+Test(snapshot, restores_aliased_buffers_on_pocl) {
+    check_restore("pocl.icd");
+}
+
+Test(snapshot, restores_aliased_buffers_on_rusticl) {
+    check_restore("rusticl.icd");
+}
+
+Test(snapshot, restores_aliased_buffers_on_clover) {
+    check_restore("mesa.icd");
+}
+
+Test(snapshot, refuses_what_it_cannot_keep) {
+    const test::Runtime runtime;
+    cl_command_queue queue = runtime.queue();
+    const auto refusal = [&](const Api& api, cl_mem memory) {
+        return test::error_of([&] { const Snapshot snapshot(api, queue, {&memory, 1}); });
+    };
+    cl_mem mapped = runtime.buffer(64);
+    runtime.api.clEnqueueMapBuffer(queue, mapped, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, nullptr, nullptr, nullptr);
+    expect_contains(refusal(runtime.api, mapped), "is mapped");
+
+    Api full = runtime.api;
+    full.clCreateBuffer = [](cl_context, cl_mem_flags, size_t, void*, cl_int* status) {
+        *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return cl_mem{};
+    };
+    expect_contains(refusal(full, runtime.buffer(64)), "cannot allocate memory");
+}
