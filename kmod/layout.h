@@ -5,6 +5,9 @@
 
 #include "btf.h"
 
+/* The graphics core's row in ip_versions and reg_offset. */
+#define GPUC_GC_HWIP 1
+
 enum gpuc_member {
 	/* Identity */
 	GPUC_M_PDEV,

@@ -1,0 +1,85 @@
+// The resolver on Debian's real amdgpu.ko. The expected layout is the C compiler's, from the header that
+// bpftool makes of the same BTF.
+#include "tests/support/support.hpp"
+#include "tests/unit/btf/file.hpp"
+
+using namespace gpuc;
+using test::BtfFile;
+
+namespace {
+
+std::string line_of(const gpuc_btf_query& query, const gpuc_btf_member& member) {
+    const uint32_t row = member.dims[0] ? member.size / member.dims[0] : 0;
+    return fmt::format("{}.{} {} {} {}\n", query.root, query.path, member.offset, member.size, row);
+}
+
+// A C statement that prints what line_of() does.
+std::string statement_of(const gpuc_btf_query& query) {
+    const std::string member = fmt::format("((struct {}*)0)->{}", query.root, query.path);
+    return fmt::format("printf(\"{0}.{1} %zu %zu %zu\\n\", __builtin_offsetof(struct {0}, {1}), sizeof {2}, "
+                       "{3});\n",
+                       query.root, query.path, member, query.min_dims ? "sizeof *" + member : "0UL");
+}
+
+std::string run_c(const std::string& header, const std::string& statements) {
+    const TempDir folder;
+    const std::string program = fmt::format("#define BPF_NO_PRESERVE_ACCESS_INDEX\n#include \"{}\"\n"
+                                            "int printf(const char*, ...);\nint main(void) {{\n{}}}\n",
+                                            header, statements);
+    assert_status(capture({"cc", "-w", "-xc", "-", "-o", folder / "layout"}, {}, program), 0);
+    return capture({folder / "layout"}).out;
+}
+
+// `absent` names the optional members that this series lacks.
+void check_series(const std::string& series, const std::string& absent) {
+    const std::string folder = test::build_path("btf/" + series);
+    const BtfFile vmlinux(read_file(folder + "/vmlinux.btf"));
+    const BtfFile amdgpu(read_file(folder + "/amdgpu.btf"), &vmlinux);
+    cr_assert(!vmlinux.error() && !amdgpu.error());
+
+    gpuc_layout layout;
+    gpuc_member failed = GPUC_M_PDEV;
+    const int error = gpuc_layout_resolve(&layout, amdgpu.get(), &failed);
+    cr_assert_eq(error, 0, "%s: error %d", gpuc_layout_queries[failed].path, error);
+
+    std::string resolved = fmt::format("GC_HWIP {}\n", GPUC_GC_HWIP), missing;
+    std::string statements = "printf(\"GC_HWIP %d\\n\", GC_HWIP);\n";
+    for (int i = 0; i < GPUC_MEMBERS; i++) {
+        const gpuc_btf_query& query = gpuc_layout_queries[i];
+        if (layout.member[i].size) {
+            resolved += line_of(query, layout.member[i]);
+            statements += statement_of(query);
+        } else {
+            missing += fmt::format("{} ", query.path);
+        }
+    }
+    expect_equal(resolved, run_c(folder + "/amdgpu.h", statements));
+    expect_equal(missing, absent);
+}
+
+} // namespace
+
+Test(amdgpu, every_member_agrees_with_bpftool_on_6_1) {
+    check_series("6.1", "gfx.xcc_mask gfx.reset_sem_mutex ");
+}
+
+Test(amdgpu, every_member_agrees_with_bpftool_on_6_12) {
+    check_series("6.12", "");
+}
+
+Test(amdgpu, a_kernel_without_the_driver_has_no_layout) {
+    const BtfFile vmlinux(read_file(test::build_path("btf/6.1/vmlinux.btf")));
+    gpuc_layout layout;
+    gpuc_member failed = GPUC_MEMBERS;
+    expect_equal(gpuc_layout_resolve(&layout, vmlinux.get(), &failed), -ESRCH);
+    expect_equal(gpuc_layout_queries[failed].path, "pdev");
+}
+
+Test(amdgpu, btf_made_for_another_kernel_is_refused) {
+    const BtfFile vmlinux(read_file(test::build_path("btf/6.12/vmlinux.btf")));
+    const BtfFile amdgpu(read_file(test::build_path("btf/6.1/amdgpu.btf")), &vmlinux);
+    gpuc_layout layout;
+    gpuc_member failed = GPUC_MEMBERS;
+    cr_assert_eq(amdgpu.error(), 0);
+    cr_expect_lt(gpuc_layout_resolve(&layout, amdgpu.get(), &failed), 0);
+}
