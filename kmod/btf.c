@@ -4,8 +4,8 @@
 
 #include "btf.h"
 
-/* A longer chain of typedefs and qualifiers is taken for a cycle. */
-#define MAX_ALIASES 32
+/* A longer chain of typedefs and qualifiers, or of arrays, is taken for a cycle. */
+#define MAX_CHAIN 32
 
 /* The size of a type's record with what follows it, or 0 for a kind that cannot be skipped. */
 static size_t record_size(const struct btf_type *type)
@@ -152,7 +152,7 @@ static bool is_alias(const struct btf_type *type)
 /* The type behind typedefs and qualifiers; NULL for void, a stray id or a cycle. */
 static const struct btf_type *real_type(const struct gpuc_btf *btf, __u32 id)
 {
-	for (int i = 0; i < MAX_ALIASES; i++) {
+	for (int i = 0; i < MAX_CHAIN; i++) {
 		const struct btf_type *type = type_by_id(btf, id);
 
 		if (!type || !is_alias(type))
@@ -211,28 +211,27 @@ static int check_element(const struct gpuc_btf *btf, __u32 id, const struct gpuc
 	return query->size && type->size != query->size ? -EPROTO : 0;
 }
 
-/* Checks the type of a member that has @room bytes, and fills in its size and dimensions. */
+/* Checks the type of a member that has @room bytes, and fills in its size. */
 static int describe(const struct gpuc_btf *btf, __u32 id, const struct gpuc_btf_query *query,
 		    __u32 room, struct gpuc_btf_member *member)
 {
 	const struct btf_type *type = real_type(btf, id);
-	unsigned int dims = 0;
 	__u64 size = 1;
 	int err;
 
-	while (type && is_kind(type, BTF_KIND_ARRAY)) {
+	for (int depth = 0; type && is_kind(type, BTF_KIND_ARRAY); depth++) {
 		const struct btf_array *array = (const struct btf_array *)(type + 1);
 
 		size *= array->nelems;
-		if (dims == query->max_dims || dims == GPUC_BTF_MAX_DIMS || size > room)
+		if (depth == MAX_CHAIN || size > room)
 			return -EPROTO;
-		member->dims[dims++] = array->nelems;
+		member->elements = size;
 		id = array->type;
 		type = real_type(btf, id);
 	}
 	if (!type)
 		return -EBADMSG;
-	if (dims < query->min_dims || query->pointer != is_kind(type, BTF_KIND_PTR))
+	if (query->array != !!member->elements || query->pointer != is_kind(type, BTF_KIND_PTR))
 		return -EPROTO;
 
 	err = check_element(btf, query->pointer ? type->type : id, query);
@@ -300,9 +299,28 @@ static int find_in(const struct gpuc_btf *btf, const struct btf_type *parent,
 	}
 }
 
+static int find_enumerator(const struct gpuc_btf *btf, const struct btf_type *type,
+			   const char *name, struct gpuc_btf_member *member)
+{
+	const struct btf_enum *entries = (const struct btf_enum *)(type + 1);
+
+	if (!is_whole_integer(type))
+		return -EPROTO;
+	for (__u32 i = 0; i < BTF_INFO_VLEN(type->info); i++) {
+		if (strcmp(string_at(btf, entries[i].name_off), name) == 0) {
+			member->size = type->size;
+			member->value = entries[i].val;
+			return 0;
+		}
+	}
+	return -ENOENT;
+}
+
 int gpuc_btf_find(const struct gpuc_btf *btf, const struct gpuc_btf_query *query,
 		  struct gpuc_btf_member *member)
 {
+	unsigned int root_kind =
+		query->kind == GPUC_BTF_ENUMERATOR ? BTF_KIND_ENUM : BTF_KIND_STRUCT;
 	int result = -ESRCH;
 
 	memset(member, 0, sizeof(*member));
@@ -312,9 +330,12 @@ int gpuc_btf_find(const struct gpuc_btf *btf, const struct gpuc_btf_query *query
 		struct gpuc_btf_member found = { 0 };
 		int err;
 
-		if (!is_kind(type, BTF_KIND_STRUCT) || !is_named(btf, type, query->root))
+		if (!is_kind(type, root_kind) || !is_named(btf, type, query->root))
 			continue;
-		err = find_in(btf, type, query, &found);
+		if (root_kind == BTF_KIND_ENUM)
+			err = find_enumerator(btf, type, query->path, &found);
+		else
+			err = find_in(btf, type, query, &found);
 		if (err)
 			memset(&found, 0, sizeof(found));
 		if (result != -ESRCH && (err != result || memcmp(&found, member, sizeof(found))))

@@ -8,8 +8,6 @@
 
 #include "hw/port.h"
 
-#define GPUC_BTF_MAX_DIMS 3
-
 /* One BTF file. Split BTF, such as a module's, continues the ids and strings of its base. */
 struct gpuc_btf {
 	const struct gpuc_btf *base;
@@ -24,14 +22,15 @@ struct gpuc_btf {
 enum gpuc_btf_class {
 	GPUC_BTF_INT, /* integers, bool and enums */
 	GPUC_BTF_STRUCT,
+	GPUC_BTF_ENUMERATOR, /* not a member: the root is an enum, and the path one of its names */
 };
 
 /* A member, and the type that it must have. */
 struct gpuc_btf_query {
 	const char *root; /* the struct's name */
 	const char *path; /* "gfx.config.max_sh_per_se" */
-	/* The type is an array of @min_dims to @max_dims dimensions, of pointers if @pointer, ... */
-	__u8 min_dims, max_dims;
+	/* The type is an array if @array, of pointers if @pointer, ... */
+	bool array;
 	bool pointer;
 	/* ... of this. A struct has @type_name, as its tag or a typedef. A @size of 0 is any. */
 	enum gpuc_btf_class kind;
@@ -42,7 +41,10 @@ struct gpuc_btf_query {
 
 struct gpuc_btf_member {
 	__u32 offset, size; /* in bytes; @size is never 0 for a member that was found */
-	__u32 dims[GPUC_BTF_MAX_DIMS]; /* outermost first, then 0 */
+	/* Of an array, over all its dimensions: pahole flattens them, so BTF may not have its
+	 * shape. */
+	__u32 elements;
+	__u32 value; /* of an enumerator */
 };
 
 /*

@@ -6,28 +6,26 @@
 #define INT(bytes) .kind = GPUC_BTF_INT, .size = (bytes)
 #define STRUCT(name) .kind = GPUC_BTF_STRUCT, .type_name = (name)
 #define ATOMIC STRUCT("atomic_t"), .size = 4
-#define DIMS(least, most) .min_dims = (least), .max_dims = (most)
+#define HWIP(name) .root = "amd_hw_ip_block_type", .path = (name), .kind = GPUC_BTF_ENUMERATOR
 
 const struct gpuc_btf_query gpuc_layout_queries[GPUC_MEMBERS] = {
 	[GPUC_M_PDEV] = { DEVICE("pdev"), STRUCT("pci_dev"), .pointer = true },
 	[GPUC_M_DDEV] = { DEVICE("ddev"), STRUCT("drm_device") },
-	/* resource_size_t and unsigned long: their width follows the architecture. */
+	/* The width of resource_size_t follows the architecture. */
 	[GPUC_M_RMMIO_BASE] = { DEVICE("rmmio_base"), INT(0) },
 	[GPUC_M_RMMIO_SIZE] = { DEVICE("rmmio_size"), INT(0) },
-	[GPUC_M_FLAGS] = { DEVICE("flags"), INT(0) },
 	[GPUC_M_VIRT_CAPS] = { DEVICE("virt.caps"), INT(4) },
 
 	[GPUC_M_ASIC_TYPE] = { DEVICE("asic_type"), INT(4) },
-	[GPUC_M_FAMILY] = { DEVICE("family"), INT(4) },
-	[GPUC_M_EXTERNAL_REV] = { DEVICE("external_rev_id"), INT(4) },
-	[GPUC_M_IP_VERSIONS] = { DEVICE("ip_versions"), INT(4), DIMS(2, 2) },
-	[GPUC_M_REG_OFFSET] = { DEVICE("reg_offset"), INT(4), DIMS(2, 2), .pointer = true },
+	[GPUC_M_GC_HWIP] = { HWIP("GC_HWIP") },
+	[GPUC_M_MAX_HWIP] = { HWIP("MAX_HWIP") },
+	[GPUC_M_IP_VERSIONS] = { DEVICE("ip_versions"), INT(4), .array = true },
+	[GPUC_M_REG_OFFSET] = { DEVICE("reg_offset"), INT(4), .array = true, .pointer = true },
 	/* Linux 6.1 predates chips with several dies: no mask, and no per-die bitmap. */
 	[GPUC_M_XCC_MASK] = { DEVICE("gfx.xcc_mask"), INT(0), .optional = true },
-	[GPUC_M_CU_BITMAP] = { DEVICE("gfx.cu_info.bitmap"), INT(4), DIMS(2, 3) },
+	[GPUC_M_CU_BITMAP] = { DEVICE("gfx.cu_info.bitmap"), INT(4), .array = true },
 	[GPUC_M_ENGINES] = { DEVICE("gfx.config.max_shader_engines"), INT(4) },
 	[GPUC_M_ARRAYS_PER_ENGINE] = { DEVICE("gfx.config.max_sh_per_se"), INT(4) },
-	[GPUC_M_CUS_PER_ARRAY] = { DEVICE("gfx.config.max_cu_per_sh"), INT(4) },
 	[GPUC_M_L2_CHANNELS] = { DEVICE("gfx.config.max_texture_channel_caches"), INT(4) },
 	[GPUC_M_L2_DISABLED] = { DEVICE("gfx.config.tcc_disabled_mask"), INT(8) },
 
@@ -38,7 +36,7 @@ const struct gpuc_btf_query gpuc_layout_queries[GPUC_MEMBERS] = {
 	[GPUC_M_GFX_OFF_MUTEX] = { DEVICE("gfx.gfx_off_mutex"), STRUCT("mutex") },
 	[GPUC_M_SRBM_MUTEX] = { DEVICE("srbm_mutex"), STRUCT("mutex") },
 	[GPUC_M_GRBM_IDX_MUTEX] = { DEVICE("grbm_idx_mutex"), STRUCT("mutex") },
-	/* Came with the queue reset that it guards, in Linux 6.12. */
+	/* Linux 6.1 has neither it nor the queue reset that it guards. */
 	[GPUC_M_RESET_SEM_MUTEX] = { DEVICE("gfx.reset_sem_mutex"), STRUCT("mutex"),
 				     .optional = true },
 	[GPUC_M_PM_MUTEX] = { DEVICE("pm.mutex"), STRUCT("mutex") },
@@ -52,6 +50,24 @@ const struct gpuc_btf_query gpuc_layout_queries[GPUC_MEMBERS] = {
 	[GPUC_M_SHUTDOWN] = { DEVICE("shutdown"), INT(1) },
 };
 
+/* BTF gives only an array's length. Check what can be checked of the shapes that we index. */
+static bool has_usable_shape(const struct gpuc_layout *layout, enum gpuc_member member)
+{
+	const struct gpuc_btf_member *found = layout->member;
+
+	switch (member) {
+	case GPUC_M_MAX_HWIP:
+		return found[member].value > found[GPUC_M_GC_HWIP].value;
+	case GPUC_M_IP_VERSIONS:
+	case GPUC_M_REG_OFFSET:
+		return found[member].elements % found[GPUC_M_MAX_HWIP].value == 0;
+	case GPUC_M_CU_BITMAP: /* [4][4] for each die */
+		return found[member].elements % (4 * 4) == 0;
+	default:
+		return true;
+	}
+}
+
 int gpuc_layout_resolve(struct gpuc_layout *layout, const struct gpuc_btf *btf,
 			enum gpuc_member *failed)
 {
@@ -61,10 +77,20 @@ int gpuc_layout_resolve(struct gpuc_layout *layout, const struct gpuc_btf *btf,
 
 		if (err == -ENOENT && query->optional)
 			continue;
+		if (!err && !has_usable_shape(layout, i))
+			err = -EPROTO;
 		if (err) {
 			*failed = i;
 			return err;
 		}
 	}
 	return 0;
+}
+
+__u32 gpuc_layout_gc_offset(const struct gpuc_layout *layout, enum gpuc_member table)
+{
+	const struct gpuc_btf_member *found = layout->member;
+	__u32 row_size = found[table].size / found[GPUC_M_MAX_HWIP].value;
+
+	return found[table].offset + found[GPUC_M_GC_HWIP].value * row_size;
 }

@@ -5,9 +5,6 @@
 
 #include "btf.h"
 
-/* The graphics core's row in ip_versions and reg_offset. */
-#define GPUC_GC_HWIP 1
-
 enum gpuc_member {
 	/* Identity */
 	GPUC_M_PDEV,
@@ -17,15 +14,13 @@ enum gpuc_member {
 	GPUC_M_VIRT_CAPS,
 	/* The chip */
 	GPUC_M_ASIC_TYPE,
-	GPUC_M_FAMILY,
-	GPUC_M_EXTERNAL_REV,
-	GPUC_M_FLAGS,
+	GPUC_M_GC_HWIP,
+	GPUC_M_MAX_HWIP,
 	GPUC_M_IP_VERSIONS,
 	GPUC_M_REG_OFFSET,
 	GPUC_M_XCC_MASK,
 	GPUC_M_ENGINES,
 	GPUC_M_ARRAYS_PER_ENGINE,
-	GPUC_M_CUS_PER_ARRAY,
 	GPUC_M_L2_CHANNELS,
 	GPUC_M_L2_DISABLED,
 	GPUC_M_CU_BITMAP,
@@ -58,5 +53,8 @@ struct gpuc_layout {
 /* Returns 0, or an error of gpuc_btf_find() and in @failed the member that it concerns. */
 int gpuc_layout_resolve(struct gpuc_layout *layout, const struct gpuc_btf *btf,
 			enum gpuc_member *failed);
+
+/* The offset of @table[GC_HWIP][0], for the two tables that have a row for each hardware block. */
+__u32 gpuc_layout_gc_offset(const struct gpuc_layout *layout, enum gpuc_member table);
 
 #endif

@@ -88,6 +88,9 @@ enum gpuc_reason {
 	GPUC_REASON_CLOCK_DEAD = 55,
 	GPUC_REASON_CLOCK_JUMPED = 56, /* the sentinel disagrees with the time that passed */
 	GPUC_REASON_LATCH_TIMEOUT = 57,
+
+	/* Why perf's totals froze; no call returns it. */
+	GPUC_REASON_OVERFLOW = 60, /* a counter wrapped or saturated */
 };
 
 enum gpuc_block_id {

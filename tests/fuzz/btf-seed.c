@@ -15,7 +15,7 @@ struct amdgpu_reset_domain {
 
 struct amdgpu_device {
     struct pci_dev* pdev;
-    enum { TAHITI } asic_type;
+    enum amd_hw_ip_block_type { GC_HWIP = 1, MAX_HWIP } asic_type;
     volatile bool shutdown;
     bool in_suspend : 1;
     struct mutex srbm_mutex;

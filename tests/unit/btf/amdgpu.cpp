@@ -9,16 +9,17 @@ using test::BtfFile;
 namespace {
 
 std::string line_of(const gpuc_btf_query& query, const gpuc_btf_member& member) {
-    const uint32_t row = member.dims[0] ? member.size / member.dims[0] : 0;
-    return fmt::format("{}.{} {} {} {}\n", query.root, query.path, member.offset, member.size, row);
+    const uint32_t place = query.kind == GPUC_BTF_ENUMERATOR ? member.value : member.offset;
+    return fmt::format("{} {} {}\n", query.path, place, member.size);
 }
 
 // A C statement that prints what line_of() does.
 std::string statement_of(const gpuc_btf_query& query) {
-    const std::string member = fmt::format("((struct {}*)0)->{}", query.root, query.path);
-    return fmt::format("printf(\"{0}.{1} %zu %zu %zu\\n\", __builtin_offsetof(struct {0}, {1}), sizeof {2}, "
-                       "{3});\n",
-                       query.root, query.path, member, query.min_dims ? "sizeof *" + member : "0UL");
+    if (query.kind == GPUC_BTF_ENUMERATOR)
+        return fmt::format(R"(printf("{1} %d %zu\n", {1}, sizeof(enum {0}));)", query.root, query.path);
+    return fmt::format(R"(printf("{1} %zu %zu\n", __builtin_offsetof(struct {0}, {1}), )"
+                       "sizeof((struct {0}*)0)->{1});",
+                       query.root, query.path);
 }
 
 std::string run_c(const std::string& header, const std::string& statements) {
@@ -30,8 +31,9 @@ std::string run_c(const std::string& header, const std::string& statements) {
     return capture({folder / "layout"}).out;
 }
 
-// `absent` names the optional members that this series lacks.
-void check_series(const std::string& series, const std::string& absent) {
+// `absent` names the optional members that this series lacks. `instances` is its HWIP_MAX_INSTANCE, from
+// amdgpu.h in its source: BTF does not have it.
+void check_series(const std::string& series, const std::string& absent, uint32_t instances) {
     const std::string folder = test::build_path("btf/" + series);
     const BtfFile vmlinux(read_file(folder + "/vmlinux.btf"));
     const BtfFile amdgpu(read_file(folder + "/amdgpu.btf"), &vmlinux);
@@ -42,8 +44,7 @@ void check_series(const std::string& series, const std::string& absent) {
     const int error = gpuc_layout_resolve(&layout, amdgpu.get(), &failed);
     cr_assert_eq(error, 0, "%s: error %d", gpuc_layout_queries[failed].path, error);
 
-    std::string resolved = fmt::format("GC_HWIP {}\n", GPUC_GC_HWIP), missing;
-    std::string statements = "printf(\"GC_HWIP %d\\n\", GC_HWIP);\n";
+    std::string resolved, statements, missing;
     for (int i = 0; i < GPUC_MEMBERS; i++) {
         const gpuc_btf_query& query = gpuc_layout_queries[i];
         if (layout.member[i].size) {
@@ -55,16 +56,20 @@ void check_series(const std::string& series, const std::string& absent) {
     }
     expect_equal(resolved, run_c(folder + "/amdgpu.h", statements));
     expect_equal(missing, absent);
+    expect_equal(gpuc_layout_gc_offset(&layout, GPUC_M_IP_VERSIONS),
+                 layout.member[GPUC_M_IP_VERSIONS].offset + instances * sizeof(uint32_t));
+    expect_equal(gpuc_layout_gc_offset(&layout, GPUC_M_REG_OFFSET),
+                 layout.member[GPUC_M_REG_OFFSET].offset + instances * sizeof(uint32_t*));
 }
 
 } // namespace
 
 Test(amdgpu, every_member_agrees_with_bpftool_on_6_1) {
-    check_series("6.1", "gfx.xcc_mask gfx.reset_sem_mutex ");
+    check_series("6.1", "gfx.xcc_mask gfx.reset_sem_mutex ", 11);
 }
 
 Test(amdgpu, every_member_agrees_with_bpftool_on_6_12) {
-    check_series("6.12", "");
+    check_series("6.12", "", 44);
 }
 
 Test(amdgpu, a_kernel_without_the_driver_has_no_layout) {

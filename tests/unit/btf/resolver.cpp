@@ -50,6 +50,12 @@ public:
         return id;
     }
 
+    void enumeration(const std::string& name, const std::vector<std::pair<std::string, uint32_t>>& entries) {
+        add(BTF_KIND_ENUM, name, 4, entries.size());
+        for (const auto& [enumerator, value] : entries)
+            words_.insert(words_.end(), {intern(enumerator), value});
+    }
+
     std::string bytes() const {
         const auto types_size = static_cast<uint32_t>(words_.size() * sizeof(uint32_t));
         const btf_header header{.magic = BTF_MAGIC,
@@ -85,6 +91,12 @@ gpuc_btf_query integer_query(const char* path, uint32_t size = 4) {
     query.path = path;
     query.kind = GPUC_BTF_INT;
     query.size = size;
+    return query;
+}
+
+gpuc_btf_query array_query(const char* path) {
+    gpuc_btf_query query = integer_query(path);
+    query.array = true;
     return query;
 }
 
@@ -170,20 +182,28 @@ Test(btf, refuses_bit_fields_in_both_encodings) {
     expect_equal(find(in_type, integer_query("flag", 1)).error, -EPROTO);
 }
 
-Test(btf, gives_the_dimensions_of_an_array_and_checks_their_number) {
+Test(btf, an_array_is_the_same_flattened_or_not) {
     Builder btf;
-    btf.structure("device", 60, {{"table", btf.array(btf.array(btf.integer(4), 5), 3), 0}});
-    gpuc_btf_query query = integer_query("table");
-    expect_equal(find(btf, query).error, -EPROTO);
+    const uint32_t u32 = btf.integer(4);
+    const uint32_t nested = btf.array(btf.array(u32, 5), 3), flat = btf.array(u32, 15);
+    btf.structure("device", 60, {{"nested", nested, 0}, {"flat", flat, 0}, {"scalar", u32, 0}});
+    for (const char* path : {"nested", "flat"}) {
+        expect_equal(find(btf, array_query(path)).size, 60);
+        expect_equal(find(btf, array_query(path)).elements, 15);
+        expect_equal(find(btf, integer_query(path)).error, -EPROTO);
+    }
+    expect_equal(find(btf, array_query("scalar")).error, -EPROTO);
+}
 
-    query.min_dims = 2;
-    query.max_dims = 3;
-    const Found found = find(btf, query);
-    expect_equal(fmt::format("{} {} {} {}", found.size, found.dims[0], found.dims[1], found.dims[2]),
-                 "60 3 5 0");
-
-    query.min_dims = 3;
-    expect_equal(find(btf, query).error, -EPROTO);
+Test(btf, finds_an_enumerator) {
+    Builder btf;
+    btf.enumeration("device", {{"FIRST", 1}, {"LAST", 33}});
+    gpuc_btf_query query = integer_query("LAST");
+    expect_equal(find(btf, query).error, -ESRCH);
+    query.kind = GPUC_BTF_ENUMERATOR;
+    expect_equal(find(btf, query).value, 33);
+    query.path = "MIDDLE";
+    expect_equal(find(btf, query).error, -ENOENT);
 }
 
 Test(btf, refuses_a_member_that_leaves_its_struct) {
@@ -193,12 +213,10 @@ Test(btf, refuses_a_member_that_leaves_its_struct) {
     const uint32_t wrapping = btf.array(btf.array(u32, 1U << 31), 1U << 31);
     btf.structure("device", 8,
                   {{"across", u32, 48}, {"beyond", u32, 800}, {"inner", inner, 0}, {"huge", wrapping, 0}});
-    gpuc_btf_query huge = integer_query("huge");
-    huge.max_dims = 2;
     expect_equal(find(btf, integer_query("across")).error, -EPROTO);
     expect_equal(find(btf, integer_query("beyond")).error, -EPROTO);
     expect_equal(find(btf, integer_query("inner.value")).error, -EPROTO);
-    expect_equal(find(btf, huge).error, -EPROTO);
+    expect_equal(find(btf, array_query("huge")).error, -EPROTO);
 }
 
 Test(btf, copies_of_a_struct_must_agree) {
@@ -230,7 +248,10 @@ Test(btf, split_btf_borrows_types_but_not_structs_from_its_base) {
 Test(btf, ends_on_cycles_and_stray_ids) {
     Builder btf;
     const uint32_t cycle = btf.add(BTF_KIND_TYPEDEF, "self", btf.next_id());
-    btf.structure("device", 8, {{"cycle", cycle, 0}, {"stray", 1000, 0}, {"nothing", 0, 0}});
+    const uint32_t ring = btf.array(btf.next_id(), 1);
+    btf.structure("device", 8,
+                  {{"cycle", cycle, 0}, {"ring", ring, 0}, {"stray", 1000, 0}, {"nothing", 0, 0}});
+    expect_equal(find(btf, array_query("ring")).error, -EPROTO);
     for (const char* path : {"cycle", "cycle.count", "stray", "nothing"})
         expect_equal(find(btf, integer_query(path)).error, -EBADMSG);
 }

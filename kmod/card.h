@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/*
+ * Lock order: a PCI device's lock, the list of cards, perf's locks, gpuc_card.lock. amdgpu's locks
+ * are only ever tried. User memory is never touched under any of them.
+ */
+#ifndef GPUC_CARD_H
+#define GPUC_CARD_H
+
+#include <linux/list.h>
+#include <linux/miscdevice.h>
+
+#include "gate.h"
+#include "hw/session.h"
+
+#define GPUC_ADDRESS_SIZE sizeof("ffffffff:ff:1f.7")
+
+struct gpuc_pmu;
+
+/*
+ * A PCI address at which the module has seen an AMD GPU. It outlives the GPU, until the module is
+ * unloaded, because open files and perf events point at it.
+ */
+struct gpuc_card {
+	char address[GPUC_ADDRESS_SIZE];
+
+	/* Under the lock of the list of cards */
+	struct list_head link;
+	struct miscdevice misc;
+	char misc_name[sizeof("gpucounter-") + GPUC_ADDRESS_SIZE];
+	char node_name[sizeof("gpucounter/") + GPUC_ADDRESS_SIZE];
+	bool has_node;
+	struct gpuc_pmu *pmu;
+
+	/* Protects the rest, and serialises the gate. */
+	struct mutex lock;
+	u16 pci_device;
+	bool self_tested;
+	enum gpuc_reason refusal; /* GPUC_REASON_NONE while attached */
+	char detail[GPUC_DETAIL_SIZE];
+	unsigned int detachments;
+	struct gpuc_gate gate;
+	/* Outlives leases: what one could not restore, because the gate was shut, the next does. */
+	struct gpuc_session session;
+
+	/* The lease */
+	const void *tenant; /* an open file or the PMU; NULL if there is none */
+	struct file *render;
+	struct gpuc_recorder *recorder; /* the self-test's only */
+	bool configured;
+};
+
+/* card.c. These take @card->lock. */
+struct gpuc_card *gpuc_card_create(const char *address);
+void gpuc_card_destroy(struct gpuc_card *card);
+void gpuc_card_plug(struct gpuc_card *card, struct pci_dev *pdev);
+/* Call with @pdev's device lock held. Returns false if the card is refused. */
+bool gpuc_card_attach(struct gpuc_card *card, struct pci_dev *pdev);
+void gpuc_card_detach(struct gpuc_card *card);
+void gpuc_card_set_sleeping(struct gpuc_card *card, bool sleeping);
+void gpuc_card_shut_down(struct gpuc_card *card);
+
+/* A refusal, else GPUC_REASON_NOT_SELF_TESTED, else GPUC_REASON_NONE. Call with @card->lock held.
+ */
+enum gpuc_reason gpuc_card_state(const struct gpuc_card *card);
+
+/* access.c */
+bool gpuc_may_count(void);
+bool gpuc_passed_before(struct pci_dev *pdev);
+
+/* chardev.c */
+int gpuc_chardev_add(struct gpuc_card *card, struct pci_dev *pdev);
+void gpuc_chardev_remove(struct gpuc_card *card);
+
+/* pmu.c */
+int gpuc_pmu_add(struct gpuc_card *card);
+void gpuc_pmu_remove(struct gpuc_card *card);
+
+#endif

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0 OR MIT
+/* Reads the running kernel's BTF. Offsets never come from userspace, nor from a version table. */
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "amdgpu.h"
+
+#define VMLINUX_BTF "/sys/kernel/btf/vmlinux"
+#define AMDGPU_BTF "/sys/kernel/btf/amdgpu"
+#define MAX_BTF_BYTES SZ_64M
+
+struct btf_file {
+	struct gpuc_btf btf;
+	void *data;
+	u32 *index;
+};
+
+/*
+ * The path is looked up in the mounts of whoever bound the driver. A forged file there would aim
+ * the gate's lock operations at any address, so accept only the kernel's own.
+ */
+static bool is_the_kernels(struct file *file, const char *path)
+{
+	char buffer[64];
+	const char *within;
+
+	if (file_inode(file)->i_sb->s_magic != SYSFS_MAGIC)
+		return false;
+	within = dentry_path_raw(file->f_path.dentry, buffer, sizeof(buffer));
+	return !IS_ERR(within) && !strcmp(within, path + strlen("/sys"));
+}
+
+static int read_whole(struct file *file, void *data, loff_t size)
+{
+	loff_t position = 0;
+
+	/* sysfs gives a page at a time. */
+	while (position < size) {
+		ssize_t got = kernel_read(file, data + position, size - position, &position);
+
+		if (got <= 0)
+			return got ?: -EIO;
+	}
+	return 0;
+}
+
+static int parse(struct btf_file *parsed, struct file *file, const struct gpuc_btf *base)
+{
+	loff_t size = i_size_read(file_inode(file));
+	int err;
+
+	if (size > MAX_BTF_BYTES)
+		return -EFBIG;
+	parsed->data = kvmalloc(size, GFP_KERNEL);
+	if (!parsed->data)
+		return -ENOMEM;
+	err = read_whole(file, parsed->data, size);
+	if (err)
+		return err;
+	err = gpuc_btf_open(&parsed->btf, parsed->data, size, base);
+	if (err)
+		return err;
+
+	parsed->index = kvmalloc_array(parsed->btf.count, sizeof(*parsed->index), GFP_KERNEL);
+	if (!parsed->index)
+		return -ENOMEM;
+	gpuc_btf_index(&parsed->btf, parsed->index);
+	return 0;
+}
+
+/* @parsed starts zeroed, and needs unload() also after a failure. */
+static int load(struct btf_file *parsed, const char *path, const struct gpuc_btf *base,
+		char *detail)
+{
+	struct file *file = filp_open(path, O_RDONLY | O_NONBLOCK, 0);
+	int err;
+
+	if (IS_ERR(file))
+		return gpuc_refuse(detail, PTR_ERR(file), "cannot open %s: %pe", path, file);
+
+	if (!is_the_kernels(file, path)) {
+		err = gpuc_refuse(detail, -EPERM, "something is mounted over %s", path);
+		goto close;
+	}
+	err = parse(parsed, file, base);
+	if (err)
+		snprintf(detail, GPUC_DETAIL_SIZE, "cannot read %s: %pe", path, ERR_PTR(err));
+close:
+	filp_close(file, NULL);
+	return err;
+}
+
+static void unload(struct btf_file *parsed)
+{
+	kvfree(parsed->index);
+	kvfree(parsed->data);
+}
+
+static const char *mismatch_text(int err)
+{
+	switch (err) {
+	case -ESRCH:
+	case -ENOENT:
+		return "is missing";
+	case -EPROTO:
+		return "has an unexpected type";
+	case -ENOTUNIQ:
+		return "differs between copies of its struct";
+	default:
+		return "has a damaged type";
+	}
+}
+
+static enum gpuc_reason resolve(struct gpuc_layout *layout, const struct gpuc_btf *btf,
+				char *detail)
+{
+	enum gpuc_member failed;
+	int err = gpuc_layout_resolve(layout, btf, &failed);
+
+	if (!err)
+		return GPUC_REASON_NONE;
+	return gpuc_refuse(detail, GPUC_REASON_BTF_MISMATCH, "%s.%s %s",
+			   gpuc_layout_queries[failed].root, gpuc_layout_queries[failed].path,
+			   mismatch_text(err));
+}
+
+enum gpuc_reason gpuc_layout_load(struct gpuc_layout *layout, bool built_in, char *detail)
+{
+	struct btf_file vmlinux = {}, amdgpu = {};
+	enum gpuc_reason reason;
+
+	if (load(&vmlinux, VMLINUX_BTF, NULL, detail))
+		reason = GPUC_REASON_NO_KERNEL_BTF;
+	else if (built_in)
+		reason = resolve(layout, &vmlinux.btf, detail);
+	else if (load(&amdgpu, AMDGPU_BTF, &vmlinux.btf, detail))
+		reason = GPUC_REASON_NO_AMDGPU_BTF;
+	else
+		reason = resolve(layout, &amdgpu.btf, detail);
+
+	unload(&amdgpu);
+	unload(&vmlinux);
+	return reason;
+}
