@@ -335,5 +335,5 @@ long gpuc_ioctl(struct file *file, unsigned int command, unsigned long argument)
 	copy.header.reason = max(result, 0);
 	if (copy_to_user(user, &copy, size))
 		return -EFAULT;
-	return result < 0 ? result : -gpuc_reason_errno(result);
+	return result < 0 ? result : gpuc_reason_errno(result);
 }

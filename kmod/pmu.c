@@ -174,7 +174,7 @@ static int refuse(struct gpuc_pmu *pmu, enum gpuc_reason reason)
 	else if (reason == GPUC_REASON_NOT_SELF_TESTED)
 		cure = "; run 'gpucounter selftest'";
 	pr_info_ratelimited("%s: perf event refused, reason %u%s\n", pmu->name, reason, cure);
-	return -gpuc_reason_errno(reason);
+	return gpuc_reason_errno(reason);
 }
 
 /* Shader counters read 0 for a queue that has not enabled them, which only a known kernel shows. */
