@@ -4,13 +4,13 @@
 
 #define PERFMON_CLOCK_UNGATED (1U << 10)
 
-bool gpuc_uses_window(const struct gpuc_batch *batch, enum gpuc_window at_least)
+bool gpuc_uses_window(const struct gpuc_batch *batch, enum gpuc_window least)
 {
 	unsigned int id;
 
 	for (id = 0; id < GPUC_BLOCK_COUNT; id++)
 		if (batch->session->request.used[id] &&
-		    batch->generation->blocks[id].window >= at_least)
+		    batch->generation->blocks[id].window >= least)
 			return true;
 	return false;
 }
