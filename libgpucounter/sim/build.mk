@@ -15,3 +15,22 @@ $(SIM_MODEL): $(SIM_MODEL_OBJECTS) libgpucounter/sim/model/exports.map
 	$(call link,$(LINK_GUEST) -z nodelete -Xlinker -soname=$(@F) -Xlinker --version-script=$(filter %.map,$^),-ldl)
 
 PRODUCTS += $(SIM_MODEL)
+
+# The plugin is optional: it is built where Oclgrind's headers are, against the LLVM that Oclgrind uses.
+SIM_PLUGIN := $(BUILD)/lib/gpucounter/libgpucounter-oclgrind.so
+OCLGRIND_INCLUDE ?= /usr/include
+OCLGRIND_LLVM_CONFIG ?= llvm-config-14
+ifneq ($(wildcard $(OCLGRIND_INCLUDE)/oclgrind/Plugin.h),)
+SIM_PLUGIN_OBJECTS := $(call objects,$(call sources,libgpucounter/sim/plugin))
+SIM_SHARED_OBJECTS := $(filter %/layout.cpp.o %/register_map.cpp.o %/events.cpp.o,$(SIM_MODEL_OBJECTS))
+
+# Oclgrind is built without type information, so nothing derived from its classes can have any.
+$(SIM_PLUGIN_OBJECTS): FLAGS += -fno-rtti -DNDEBUG -idirafter $(OCLGRIND_INCLUDE) \
+	-isystem $(shell $(OCLGRIND_LLVM_CONFIG) --includedir)
+
+$(SIM_PLUGIN): $(SIM_PLUGIN_OBJECTS) $(SIM_SHARED_OBJECTS) $(SIM_MODEL) libgpucounter/sim/plugin/exports.map
+	$(call link,$(LINK) -shared -z nodelete -Xlinker -rpath='$$ORIGIN' -Xlinker --version-script=$(filter %.map,$^),\
+		-loclgrind $(shell $(OCLGRIND_LLVM_CONFIG) --ldflags --libs))
+
+PRODUCTS += $(SIM_PLUGIN)
+endif

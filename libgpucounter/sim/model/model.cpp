@@ -145,7 +145,8 @@ const char* const* gpucsim::environment() {
             "OCLGRIND_COMPUTE_UNITS=" + std::to_string(layout.cus.size()),
             "OCLGRIND_GLOBAL_MEM_SIZE=2147483648",
             "OCLGRIND_LOCAL_MEM_SIZE=65536",
-            "OCLGRIND_QUICK=0", // it would skip work-groups
+            "OCLGRIND_QUICK=0",       // it would skip work-groups
+            "OCLGRIND_INTERACTIVE=0", // it would reorder work-items
             std::string("GPUCOUNTER_SIM_CHIP=") + layout.chip.name,
             "GPUCOUNTER_SIM_STATE=" + state_path_,
             "GPUCOUNTER_SIM_LOG=" + log_path_,

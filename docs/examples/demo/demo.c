@@ -1,0 +1,143 @@
+// An ordinary OpenCL program that knows nothing of gpucounter. It runs each kernel of kernels.cl once, and
+// checks the result.
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS // Clover has nothing newer
+#include <CL/cl.h>
+
+#include <err.h>
+#include <stdio.h>
+
+enum { SIDE = 128, COUNT = SIDE * SIDE, STRIDE = 16, AMD = 0x1002 };
+
+// The input holds its own indices. These give the output that is right for it.
+static float copied(size_t i) {
+    return i;
+}
+static float strided(size_t i) {
+    return i * STRIDE;
+}
+static float transposed(size_t i) {
+    const size_t source = i % SIDE * SIDE + i / SIDE;
+    return source;
+}
+static float scaled(size_t i, size_t grow) {
+    return i * (grow ? 0x1p16F : 0x1p-16F);
+}
+static float scaled_in_runs(size_t i) {
+    return scaled(i, i / 64 % 2);
+}
+static float scaled_in_turn(size_t i) {
+    return scaled(i, i % 2);
+}
+
+struct lesson {
+    const char* kernel;
+    cl_uint dimensions;
+    size_t global[2], local[2];
+    float (*expected)(size_t);
+};
+
+static const struct lesson lessons[] = {
+    {"copy_dense", 1, {COUNT}, {256}, copied},
+    {"copy_strided", 1, {COUNT}, {256}, strided},
+    {"transpose_naive", 2, {SIDE, SIDE}, {32, 8}, transposed},
+    {"transpose_tiled", 2, {SIDE, SIDE / 4}, {32, 8}, transposed},
+    {"transpose_padded", 2, {SIDE, SIDE / 4}, {32, 8}, transposed},
+    {"branch_uniform", 1, {COUNT}, {256}, scaled_in_runs},
+    {"branch_divergent", 1, {COUNT}, {256}, scaled_in_turn},
+};
+
+static void check(cl_int status, const char* what) {
+    if (status != CL_SUCCESS)
+        errx(1, "cannot %s: OpenCL error %d", what, status);
+}
+
+// AMD's GPU if there is one, and otherwise the first device.
+static cl_device_id choose_device(void) {
+    cl_platform_id platforms[16];
+    cl_uint count = 0;
+    check(clGetPlatformIDs(16, platforms, &count), "find an OpenCL platform");
+    cl_device_id first = NULL;
+    for (cl_uint i = 0; i < count && i < 16; ++i) {
+        cl_device_id device = NULL;
+        cl_uint vendor = 0;
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS)
+            continue;
+        clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL);
+        if (vendor == AMD)
+            return device;
+        first = first ? first : device;
+    }
+    if (!first)
+        errx(1, "no OpenCL device");
+    return first;
+}
+
+static cl_program build_program(cl_context context, cl_device_id device, const char* path) {
+    static char text[1 << 16];
+    FILE* file = fopen(path, "r");
+    if (!file)
+        err(1, "%s", path);
+    const size_t length = fread(text, 1, sizeof text, file);
+    fclose(file);
+
+    const char* source = text;
+    cl_int status = CL_SUCCESS;
+    cl_program program = clCreateProgramWithSource(context, 1, &source, &length, &status);
+    check(status, "create the program");
+    if (clBuildProgram(program, 1, &device, "", NULL, NULL) != CL_SUCCESS) {
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof text, text, NULL);
+        errx(1, "%s does not build:\n%s", path, text);
+    }
+    return program;
+}
+
+static void run(const struct lesson* lesson, cl_command_queue queue, cl_program program, cl_mem in,
+                cl_mem out) {
+    static float result[COUNT];
+    cl_int status = CL_SUCCESS;
+    cl_kernel kernel = clCreateKernel(program, lesson->kernel, &status);
+    check(status, "create a kernel");
+    check(clSetKernelArg(kernel, 0, sizeof in, &in), "set an argument");
+    check(clSetKernelArg(kernel, 1, sizeof out, &out), "set an argument");
+    check(clEnqueueNDRangeKernel(queue, kernel, lesson->dimensions, NULL, lesson->global, lesson->local, 0,
+                                 NULL, NULL),
+          "run a kernel");
+    check(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof result, result, 0, NULL, NULL), "read a result");
+    clReleaseKernel(kernel);
+    for (size_t i = 0; i < COUNT; ++i)
+        if (result[i] != lesson->expected(i))
+            errx(1, "%s gave %g at %zu, not %g", lesson->kernel, result[i], i, lesson->expected(i));
+}
+
+int main(int argc, char** argv) {
+    if (argc != 2)
+        errx(2, "usage: demo kernels.cl");
+    static float input[COUNT * STRIDE];
+    for (size_t i = 0; i < COUNT * STRIDE; ++i)
+        input[i] = i;
+
+    cl_int status = CL_SUCCESS;
+    cl_device_id device = choose_device();
+    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+    check(status, "create a context");
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, &status);
+    check(status, "create a queue");
+    cl_mem in =
+        clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof input, input, &status);
+    check(status, "create the input");
+    cl_mem out = clCreateBuffer(context, CL_MEM_WRITE_ONLY, COUNT * sizeof(float), NULL, &status);
+    check(status, "create the output");
+    cl_program program = build_program(context, device, argv[1]);
+
+    const size_t count = sizeof lessons / sizeof *lessons;
+    for (size_t i = 0; i < count; ++i)
+        run(&lessons[i], queue, program, in, out);
+    printf("%zu kernels gave the right results.\n", count);
+
+    clReleaseProgram(program);
+    clReleaseMemObject(out);
+    clReleaseMemObject(in);
+    clReleaseCommandQueue(queue);
+    clReleaseContext(context);
+    return 0;
+}

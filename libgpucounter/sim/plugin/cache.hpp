@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace gpuc::sim {
+
+// The tags of a 16-way cache that evicts the least recently used line.
+class Cache {
+public:
+    struct Line {
+        static constexpr uint64_t none = UINT64_MAX;
+
+        uint64_t address = none;
+        uint32_t dirty = 0; // a bit for each dword
+        bool fetched = false;
+    };
+
+    Cache(uint32_t bytes, uint32_t line_bytes);
+
+    // The line that holds an address, now the most recently used. If it was absent it is blank, and the line
+    // that made room for it is in `evicted`.
+    Line& touch(uint64_t address, Line& evicted);
+
+    // Whether the line was present. It is now.
+    bool read(uint64_t address);
+
+    // Empties the cache, and gives the lines that were dirty.
+    std::vector<Line> flush();
+
+private:
+    static constexpr uint32_t ways = 16;
+
+    uint32_t line_bytes_, sets_;
+    std::vector<Line> lines_;         // each set's most recent first
+    std::vector<uint32_t> used_sets_; // so that a small dispatch does not pay for a large cache
+};
+
+} // namespace gpuc::sim

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "libgpucounter/sim/model/events.hpp"
+
+namespace gpuc::sim {
+
+// Turns a dispatch's work into events: for this process's model, or for the one behind GPUCOUNTER_SIM_SIDE.
+class Feeder {
+public:
+    // Throws std::system_error.
+    explicit Feeder(const Layout& layout);
+    Feeder(const Feeder&) = delete;
+    Feeder& operator=(const Feeder&) = delete;
+    ~Feeder();
+
+    void feed(const DispatchWork& work);
+
+private:
+    void feed(const ModelledEvent& event, uint32_t instance, uint64_t amount);
+
+    const Layout& layout_;
+    const std::vector<ModelledEvent> events_;
+    gpucsim* model_ = nullptr;
+    volatile uint32_t* side_ = nullptr;
+};
+
+} // namespace gpuc::sim
