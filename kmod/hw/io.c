@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 #include "io.h"
 
-#define GRBM_STATUS 0x8010 /* on every generation */
 #define PROBE_READS 16
 
 static void record(struct gpuc_recorder *recorder, __u32 offset, __u32 value, bool is_write)
@@ -58,7 +57,7 @@ enum gpuc_reason gpuc_probe_bus(const struct gpuc_io *io, struct gpuc_probe *pro
 
 	probe->read_ns = 0;
 	for (i = 0; i < PROBE_READS; i++) {
-		probe->status = io->read32(io->ctx, GRBM_STATUS);
+		probe->status = io->read32(io->ctx, GPUC_GRBM_STATUS);
 		if (probe->status == GPUC_ALL_ONES)
 			return GPUC_REASON_ALL_ONES;
 	}

@@ -18,6 +18,8 @@ struct gpuc_io {
 	void *ctx;
 };
 
+#define GPUC_GRBM_STATUS 0x8010 /* on every Radeon since R600 */
+
 /* What a read gives when nothing answers. */
 #define GPUC_ALL_ONES 0xffffffffU
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.hpp"
+#include "kmod/uapi/gpucounter.h"
 
 #include <cstdint>
 #include <optional>
@@ -25,6 +26,16 @@ std::vector<Card> find_cards();
 
 // The card that an index or a PCI address (with or without its domain) names. Throws if there is none.
 Card find_card(std::string_view name);
+
+// The card that find_card names or, for an empty name, the first with counters, else the first that can be
+// sampled, else the first.
+Card choose_card(std::string_view name);
+
+// Whether its driver lets the status register be read.
+bool can_sample(const Card& card);
+
+// Why the module cannot work with its driver, if so.
+gpuc_reason driver_refusal(const Card& card);
 
 // Why this process cannot have the card's counters, with the cure; nothing if it can.
 std::optional<Error> counters_blocked(const Card& card);

@@ -5,6 +5,7 @@
 #include "catalog/topology.hpp"
 #include "kmod/hw/request.h"
 
+#include <chrono>
 #include <memory>
 #include <span>
 #include <string>
@@ -32,8 +33,8 @@ struct DeviceInfo {
 };
 
 // The sampled backend's only block. It has one instance and any number of slots. Event n below 32 counts the
-// samples in which bit n of GRBM_STATUS was set, and 32 + n does so for GRBM_STATUS2; these are
-// `not_measured` in a window with fewer than `min_samples`.
+// samples in which bit n of GRBM_STATUS was set, and is `not_measured` in a window with fewer than
+// `min_samples`.
 inline constexpr uint16_t status_block = 0xfffe;
 inline constexpr uint16_t sample_count_event = 64;
 inline constexpr uint64_t min_samples = 20;
@@ -51,6 +52,8 @@ struct CounterSet {
     std::vector<gpuc_counter> counters;
     uint32_t width = 0;
     uint64_t key = 0; // equal for equal sets, in every process
+    // If not 0, 32-bit counters could wrap unless read this often, which the device sees to.
+    std::chrono::nanoseconds read_every{};
 };
 
 // Whether another process used the GPU during a window.
@@ -101,6 +104,9 @@ public:
 
     // "NAME=value" entries that an OpenCL program needs in order to run on this device: none for a real card.
     virtual std::vector<std::string> environment() const;
+
+    // How often a sampled device is polled; other devices ignore it. The default suits single dispatches.
+    virtual void set_sample_period(std::chrono::nanoseconds period);
 
     // Throws if the counters do not fit one pass. Touches no hardware.
     CounterSet prepare(std::span<const Counter> counters) const;

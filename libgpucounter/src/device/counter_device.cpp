@@ -1,0 +1,129 @@
+#include "device/counter_device.hpp"
+
+#include "base/clock.hpp"
+#include "base/fork.hpp"
+#include "device/reasons.hpp"
+
+#include <algorithm>
+
+namespace gpuc {
+namespace {
+
+static_assert(not_measured == GPUC_VALUE_INVALID);
+
+// At a fixed power level, a clock below this share of its recent rate was reset during the window.
+constexpr double lowest_share_of_rate = 0.75;
+// How late the write that starts the counters may arrive.
+constexpr uint64_t posted_write_ns = 20'000;
+
+bool forced_by_user() {
+    const char* force = getenv("GPUCOUNTER_FORCE");
+    return force && std::string_view(force) == "1";
+}
+
+} // namespace
+
+CounterDevice::CounterDevice(DeviceInfo info, const gpuc_gpu& gpu, std::shared_ptr<Port> port)
+    : info_(std::move(info)), gpu_(gpu), port_(std::move(port)), lock_(port_->shared().lock),
+      opened_by_(own_pid()), force_(forced_by_user()), fixed_clock_(info_.power_level == "peak") {
+    if (info_.backend == Backend::module)
+        sharing_.emplace(info_.id, port_->shared().owner_pid);
+}
+
+// Only the owner restores the registers: a borrower that did would make the next one program them again.
+CounterDevice::~CounterDevice() {
+    if (opened_by_ != own_pid() || port_->shared().owner_pid != own_pid() || !(set_ || lock_.try_lock()))
+        return;
+    const std::lock_guard guard(mutex_);
+    set_ = nullptr;
+    port_->stop();
+    lock_.unlock();
+}
+
+void CounterDevice::unlock() {
+    {
+        const std::lock_guard guard(mutex_);
+        if (set_ && set_->read_every.count())
+            ticker_.pause();
+        set_ = nullptr;
+    }
+    lock_.unlock();
+}
+
+gpuc_reason CounterDevice::configure(const CounterSet& set) {
+    uint64_t& configured = port_->shared().configured_key;
+    if (configured == set.key)
+        return GPUC_REASON_NONE;
+    // Being killed in between must not leave the old key on the new counters.
+    configured = 0;
+    const gpuc_reason reason = port_->configure(set.counters);
+    if (!reason)
+        configured = set.key;
+    return reason;
+}
+
+void CounterDevice::start(const CounterSet& set) {
+    if (sharing_)
+        sharing_->begin();
+    const std::lock_guard guard(mutex_);
+    set_ = &set;
+    failure_ = configure(set);
+    if (!failure_)
+        failure_ = port_->start(force_);
+    if (set.read_every.count()) {
+        touched_ns_ = now_ns();
+        ticker_.resume(set.read_every);
+    }
+}
+
+// Reads during a long window, so that the sequence can extend 32-bit counters before they wrap.
+void CounterDevice::keep_up() {
+    const std::lock_guard guard(mutex_);
+    if (!set_ || failure_ || !set_->read_every.count())
+        return;
+    if (std::chrono::nanoseconds(now_ns() - touched_ns_) < set_->read_every / 2)
+        return;
+    gpuc_sample ignored{};
+    failure_ = port_->read(scratch_, ignored);
+}
+
+// Another profiler that resets and restarts the counters leaves no other trace. Comparing with the slower of
+// two windows forgives one odd window, and thermal throttling costs one at most.
+bool CounterDevice::clock_fell_behind() {
+    const double expected_ghz = std::min(recent_ghz_[0], recent_ghz_[1]);
+    const auto clocks = static_cast<double>(sample_.clocks);
+    recent_ghz_ = {clocks / static_cast<double>(sample_.max_ns), recent_ghz_[0]};
+    const auto least_ns = static_cast<double>(sample_.min_ns - std::min<uint64_t>(sample_.min_ns, posted_write_ns));
+    return clocks < lowest_share_of_rate * expected_ghz * least_ns;
+}
+
+Sharing CounterDevice::sharing_verdict() {
+    if (!sharing_)
+        return Sharing::clean;
+    const Sharing verdict = sharing_->verdict();
+    // Where other users' processes cannot be seen, a GPU that was busy before the launch gives them away.
+    const SharedState& shared = port_->shared();
+    const bool launched = shared.owner_pid != own_pid();
+    return verdict == Sharing::unknown && launched && shared.busy_when_opened ? Sharing::shared : verdict;
+}
+
+Sample CounterDevice::read(std::span<uint64_t> values) {
+    const std::lock_guard guard(mutex_);
+    if (!set_)
+        failure_ = GPUC_REASON_NOT_STARTED;
+    if (!failure_)
+        failure_ = port_->read(values, sample_);
+    if (!failure_ && fixed_clock_ && clock_fell_behind())
+        failure_ = GPUC_REASON_CLOCK_JUMPED;
+
+    Sample sample{.problem = problem_for(failure_), .sharing = sharing_verdict()};
+    if (failure_)
+        std::ranges::fill(set_ ? values.first(std::min<size_t>(set_->width, values.size())) : values, not_measured);
+    else if (sample_.flags & GPUC_SAMPLE_SATURATED)
+        sample.problem = Problem::saturated;
+    else if (sample_.flags & GPUC_SAMPLE_WRAPPED)
+        sample.problem = Problem::wrapped;
+    return sample;
+}
+
+} // namespace gpuc

@@ -1,0 +1,58 @@
+// A device with real counter registers, behind the module or the simulator.
+#pragma once
+
+#include "device/port.hpp"
+#include "device/sharing.hpp"
+#include "device/ticker.hpp"
+#include "device/window_lock.hpp"
+
+#include <array>
+#include <mutex>
+
+namespace gpuc {
+
+class CounterDevice : public Device {
+public:
+    CounterDevice(DeviceInfo info, const gpuc_gpu& gpu, std::shared_ptr<Port> port);
+    ~CounterDevice() override;
+
+    const DeviceInfo& info() const override { return info_; }
+    const gpuc_gpu* gpu() const override { return &gpu_; }
+
+    void lock() override { lock_.lock(); }
+    bool try_lock() override { return lock_.try_lock(); }
+    void unlock() override;
+    void start(const CounterSet& set) override;
+    Sample read(std::span<uint64_t> values) override;
+
+    Port& port() { return *port_; }
+    // Of the last window, for messages that need more than a Problem.
+    gpuc_reason last_reason() const { return failure_; }
+    const gpuc_sample& last_sample() const { return sample_; }
+
+private:
+    gpuc_reason configure(const CounterSet& set);
+    void keep_up();
+    bool clock_fell_behind();
+    Sharing sharing_verdict();
+
+    DeviceInfo info_;
+    gpuc_gpu gpu_;
+    std::shared_ptr<Port> port_;
+    WindowLock lock_;
+    std::optional<SharingMonitor> sharing_;
+    pid_t opened_by_;
+    bool force_;
+    bool fixed_clock_;
+    std::array<double, 2> recent_ghz_{};
+
+    std::mutex mutex_; // keeps the ticker's reads apart from the user's calls
+    const CounterSet* set_ = nullptr;
+    gpuc_reason failure_ = GPUC_REASON_NONE;
+    gpuc_sample sample_{};
+    uint64_t touched_ns_ = 0;
+    std::vector<uint64_t> scratch_ = std::vector<uint64_t>(GPUC_MAX_VALUES);
+    Ticker ticker_{[this] { keep_up(); }};
+};
+
+} // namespace gpuc

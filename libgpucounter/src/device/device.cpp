@@ -1,0 +1,105 @@
+#include "device/device.hpp"
+
+#include "device/reasons.hpp"
+
+#include <algorithm>
+
+namespace gpuc {
+namespace {
+
+constexpr uint16_t unknown_rate = 0;
+// An engine has at most 1,280 lanes and 640 wavefronts.
+constexpr uint16_t engine_rate = 4096;
+// A WGP has four SIMDs of 32 lanes, which may issue two operations each, and holds 64 wavefronts.
+constexpr uint16_t wgp_instruction_rate = 16;
+constexpr uint16_t wgp_cycle_rate = 128;
+constexpr uint16_t wgp_lane_rate = 256;
+
+constexpr std::chrono::milliseconds shortest_read_interval{2};
+
+bool mentions(std::string_view name, std::initializer_list<std::string_view> words) {
+    return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
+}
+
+// The most that one instance can count in a clock.
+uint16_t max_rate(const Counter& counter, bool narrow) {
+    if (counter.block == GPUC_BLOCK_GRBM)
+        return 1;
+    // These add the depth of a queue in every clock.
+    if (mentions(counter.name, {"LEVEL", "ACCUM", "LATENCY"}))
+        return narrow ? engine_rate : unknown_rate;
+    if (!narrow)
+        return counter.name.empty() ? unknown_rate : engine_rate;
+    if (counter.name.empty() || mentions(counter.name, {"ITEM", "THREAD"}))
+        return wgp_lane_rate;
+    return counter.name == "SQ_WAVES" || counter.name.starts_with("SQ_INSTS_") ? wgp_instruction_rate : wgp_cycle_rate;
+}
+
+// A third of the time in which the counter could wrap, at 3 GHz.
+std::chrono::nanoseconds read_interval(uint16_t rate) {
+    return std::max<std::chrono::nanoseconds>(std::chrono::nanoseconds((uint64_t{1} << 32) / rate / 9), shortest_read_interval);
+}
+
+std::string label(const Counter& counter) {
+    if (!counter.name.empty())
+        return counter.name;
+    const char* block = gpuc_block_name(counter.block);
+    return fmt::format("event {} of {}", counter.event, block ? block : "an unknown block");
+}
+
+CounterSet prepare_sampled(const DeviceInfo& info, std::span<const Counter> counters) {
+    CounterSet set;
+    for (const Counter& counter : counters) {
+        if (counter.block != status_block || (counter.event >= 32 && counter.event != sample_count_event))
+            fail(EINVAL, "{} cannot be sampled, and there are no counters: {}", label(counter), info.why_sampled);
+        set.counters.push_back({counter.block, counter.event, counter.instance, unknown_rate});
+    }
+    set.width = counters.size();
+    return set;
+}
+
+CounterSet prepare_counted(const DeviceInfo& info, const gpuc_gpu& gpu, std::span<const Counter> counters) {
+    CounterSet set;
+    for (const Counter& counter : counters) {
+        const gpuc_block* block = gpuc_block_of(gpu.chip->generation, counter.block);
+        const bool narrow = block && !block->registers->hi;
+        const uint16_t rate = max_rate(counter, narrow);
+        set.counters.push_back({counter.block, counter.event, counter.instance, rate});
+        if (narrow && info.backend == Backend::module && (!set.read_every.count() || read_interval(rate) < set.read_every))
+            set.read_every = read_interval(rate);
+    }
+    gpuc_request request;
+    if (const gpuc_reason reason = gpuc_request_init(&request, &gpu, set.counters.data(), set.counters.size()))
+        throw error_for(reason, info.id, reason == GPUC_REASON_BAD_COUNT ? "" : label(counters[request.rejected]));
+    set.width = request.num_values;
+    return set;
+}
+
+} // namespace
+
+uint32_t Device::instances(uint16_t block) const {
+    return gpu() ? gpuc_instance_count(gpu(), block) : block == status_block;
+}
+
+std::string Device::unavailable(const Counter&) const {
+    return {};
+}
+
+bool Device::relative(const Counter&) const {
+    return false;
+}
+
+std::vector<std::string> Device::environment() const {
+    return {};
+}
+
+void Device::set_sample_period(std::chrono::nanoseconds) {}
+
+CounterSet Device::prepare(std::span<const Counter> counters) const {
+    CounterSet set = gpu() ? prepare_counted(info(), *gpu(), counters) : prepare_sampled(info(), counters);
+    const std::string_view bytes(reinterpret_cast<const char*>(set.counters.data()), set.counters.size() * sizeof(gpuc_counter));
+    set.key = std::hash<std::string_view>()(bytes) | 1;
+    return set;
+}
+
+} // namespace gpuc

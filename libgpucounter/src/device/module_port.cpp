@@ -1,0 +1,140 @@
+#include "device/module_port.hpp"
+
+#include "base/text.hpp"
+#include "device/reasons.hpp"
+#include "device/system.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace gpuc {
+namespace {
+
+// `header` begins the ioctl's argument.
+gpuc_reason call(int node, unsigned long command, gpuc_header& header) {
+    header = {.version = GPUC_ABI_VERSION, .reason = GPUC_REASON_NONE};
+    if (TEMP_FAILURE_RETRY(ioctl(node, command, &header)) == 0)
+        return GPUC_REASON_NONE;
+    if (header.reason)
+        return static_cast<gpuc_reason>(header.reason);
+    return errno == ENOTTY ? GPUC_REASON_BAD_VERSION : GPUC_REASON_DETACHED;
+}
+
+uint64_t as_pointer(const void* data) {
+    return reinterpret_cast<uintptr_t>(data);
+}
+
+} // namespace
+
+std::optional<ModuleState> module_state(std::string_view address) {
+    const std::string folder = system_path("/sys/class/misc/gpucounter-").append(address);
+    const auto reason = parse_number<uint8_t>(read_attribute(folder + "/reason").value_or(""));
+    if (!reason)
+        return std::nullopt;
+    return ModuleState{static_cast<gpuc_reason>(*reason), read_attribute(folder + "/detail").value_or("")};
+}
+
+Fd open_module_node(std::string_view address) {
+    const std::string path = system_path("/dev/gpucounter/").append(address);
+    Fd node(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    if (node)
+        return node;
+    if (errno == EACCES || errno == EPERM)
+        throw no_permission_error(address);
+    if (errno != ENOENT)
+        fail_errno("cannot open {}", path);
+    if (module_state(address))
+        fail(ENOENT, "{}: the module is loaded, but {} is missing; in a container, pass that device in", address, path);
+    throw no_module_error(address);
+}
+
+gpuc_gpu query_gpu(int node, std::string_view address) {
+    gpuc_info info{};
+    check(call(node, GPUC_IOC_INFO, info.header), address);
+    const auto state = static_cast<gpuc_reason>(info.state);
+    if (state && state != GPUC_REASON_NOT_SELF_TESTED)
+        throw error_for(state, address, info.detail);
+    gpuc_gpu gpu{};
+    check(gpuc_gpu_init(&gpu, gpuc_chip_by_name(info.asic), &info.shape), address);
+    return gpu;
+}
+
+Fd ModulePort::new_page() {
+    Fd page(memfd_create("gpucounter-lease", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+    // The seals keep a borrower from cutting the page from under the launcher.
+    if (!page || ftruncate(page.get(), sizeof(LeasePage)) != 0 ||
+        fcntl(page.get(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0)
+        fail_errno("cannot create shared memory for the device");
+    return page;
+}
+
+ModulePort::ModulePort(LeaseFiles files) : files_(std::move(files)) {
+    void* memory = mmap(nullptr, sizeof(LeasePage), PROT_READ | PROT_WRITE, MAP_SHARED, files_.page.get(), 0);
+    if (memory == MAP_FAILED)
+        fail_errno("cannot map the device's shared memory");
+    page_ = static_cast<LeasePage*>(memory);
+}
+
+ModulePort::~ModulePort() {
+    munmap(page_, sizeof(LeasePage));
+}
+
+gpuc_reason ModulePort::lease(int render_fd, Purpose purpose) {
+    gpuc_lease argument{};
+    argument.render_fd = render_fd;
+    argument.flags = purpose == Purpose::selftest ? GPUC_LEASE_SELFTEST : 0;
+    return call(files_.node.get(), GPUC_IOC_LEASE, argument.header);
+}
+
+gpuc_reason ModulePort::mark_self_tested() {
+    gpuc_header header{};
+    return call(files_.node.get(), GPUC_IOC_UNLOCK, header);
+}
+
+gpuc_reason ModulePort::configure(std::span<const gpuc_counter> counters) {
+    gpuc_configure argument{};
+    argument.counters = as_pointer(counters.data());
+    argument.num_counters = counters.size();
+    return call(files_.node.get(), GPUC_IOC_CONFIGURE, argument.header);
+}
+
+gpuc_reason ModulePort::start(bool force) {
+    gpuc_start argument{};
+    argument.flags = force ? GPUC_START_FORCE : 0;
+    return call(files_.node.get(), GPUC_IOC_START, argument.header);
+}
+
+gpuc_reason ModulePort::read(std::span<uint64_t> values, gpuc_sample& sample) {
+    gpuc_read argument{};
+    argument.values = as_pointer(values.data());
+    argument.num_values = values.size();
+    const gpuc_reason reason = call(files_.node.get(), GPUC_IOC_READ, argument.header);
+    sample = argument.sample;
+    return reason;
+}
+
+gpuc_reason ModulePort::stop() {
+    gpuc_header header{};
+    return call(files_.node.get(), GPUC_IOC_STOP, header);
+}
+
+gpuc_reason ModulePort::probe(gpuc_probe& result) {
+    result = {};
+    return call(files_.node.get(), GPUC_IOC_PROBE, result.header);
+}
+
+Port::Log ModulePort::take_log() {
+    Log log{.accesses = std::vector<gpuc_access>(GPUC_MAX_LOG)};
+    gpuc_log argument{};
+    argument.accesses = as_pointer(log.accesses.data());
+    argument.num_accesses = log.accesses.size();
+    if (call(files_.node.get(), GPUC_IOC_LOG, argument.header))
+        return {};
+    log.accesses.resize(argument.num_accesses);
+    log.dropped = argument.dropped;
+    return log;
+}
+
+} // namespace gpuc

@@ -1,0 +1,27 @@
+// A card on the radeon driver, which can only be sampled.
+#pragma once
+
+#include "base/file.hpp"
+#include "catalog/topology.hpp"
+#include "device/cards.hpp"
+
+namespace gpuc {
+
+class Radeon {
+public:
+    explicit Radeon(const Card& card);
+
+    Topology topology() const;
+    std::optional<uint32_t> read_status() const;
+
+private:
+    std::optional<uint32_t> query(uint32_t request, uint32_t argument = 0) const;
+
+    Topology topology_;
+    Fd node_;
+};
+
+// The generation and chip of a PCI device id. Throws for a card from before R600.
+Topology identify_radeon(const Card& card);
+
+} // namespace gpuc

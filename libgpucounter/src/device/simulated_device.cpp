@@ -1,0 +1,250 @@
+#include "device/simulated_device.hpp"
+
+#include "base/fork.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "device/amdgpu.hpp"
+#include "device/reasons.hpp"
+#include "kmod/hw/session.h"
+#include "libgpucounter/sim/model.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace gpuc {
+namespace {
+
+constexpr std::string_view chips[] = {"gfx600", "gfx701",  "gfx803",  "gfx900",  "gfx906", "gfx908",
+                                      "gfx90a", "gfx1010", "gfx1030", "gfx1100", "gfx1201"};
+
+// The model is an optional part, loaded on first use and never unloaded.
+class Simulator {
+    static void* load() {
+        void* library = dlopen(private_file(GPUCSIM_LIBRARY).c_str(), RTLD_NOW);
+        if (!library)
+            fail(ENOENT, "cannot load the simulator ({}); install the gpucounter-sim package", dlerror());
+        return library;
+    }
+    void* find(const char* name) const {
+        void* function = dlsym(library_, name);
+        if (!function)
+            fail(ENOENT, "the simulator lacks {}; install the same version of it as of gpucounter", name);
+        return function;
+    }
+    void* library_ = load();
+
+public:
+#define GPUC_IMPORT(name) decltype(&gpucsim_##name) name = reinterpret_cast<decltype(&gpucsim_##name)>(find("gpucsim_" #name))
+    GPUC_IMPORT(find_chip);
+    GPUC_IMPORT(shared);
+    GPUC_IMPORT(environment);
+    GPUC_IMPORT(read32);
+    GPUC_IMPORT(write32);
+    GPUC_IMPORT(lock);
+    GPUC_IMPORT(unlock);
+    GPUC_IMPORT(driver_memory);
+    GPUC_IMPORT(violation);
+    GPUC_IMPORT(event_fidelity);
+    GPUC_IMPORT(get);
+#undef GPUC_IMPORT
+};
+
+const Simulator& simulator() {
+    static const Simulator loaded;
+    return loaded;
+}
+
+// What the module would keep, shared by every process on the model.
+struct Driver {
+    SharedState shared;
+    gpuc_session session;
+};
+static_assert(sizeof(Driver) <= GPUCSIM_DRIVER_BYTES);
+
+class SimulatedPort : public Port {
+public:
+    SimulatedPort(gpucsim* model, const gpuc_gpu& gpu, Purpose purpose)
+        : model_(model), gpu_(gpu), driver_(*static_cast<Driver*>(simulator().driver_memory(model))) {
+        // The model's clock need not follow the host's, so the sequence is given no time.
+        io_ = {.read32 = [](void* context, __u32 offset) { return simulator().read32(static_cast<gpucsim*>(context), offset); },
+               .write32 = [](void* context, __u32 offset, __u32 value) { simulator().write32(static_cast<gpucsim*>(context), offset, value); },
+               .now_ns = nullptr,
+               .ctx = model};
+        if (purpose == Purpose::selftest) {
+            recorder_ = std::make_unique<gpuc_recorder>();
+            io_ = gpuc_recording_io(recorder_.get(), &io_);
+        }
+        const Entered entered(*this);
+        if (!driver_.shared.owner_pid) {
+            driver_.shared.owner_pid = own_pid();
+            gpuc_session_init(&driver_.session, &gpu_);
+        }
+    }
+
+    SharedState& shared() override { return driver_.shared; }
+
+    gpuc_reason configure(std::span<const gpuc_counter> counters) override {
+        gpuc_request request;
+        if (const gpuc_reason reason = gpuc_request_init(&request, &gpu_, counters.data(), counters.size()))
+            return reason;
+        // An interpreter takes seconds over what a WGP does in a moment, and is no faster than the clock.
+        for (gpuc_counter& counter : std::span(request.counters, request.num_counters))
+            if (counter.block == GPUC_BLOCK_SQ_WGP)
+                counter.max_rate = 1;
+        const Entered entered(*this);
+        gpuc_session_configure(&driver_.session, &request);
+        return GPUC_REASON_NONE;
+    }
+
+    gpuc_reason start(bool force) override {
+        const Entered entered(*this);
+        return run(force ? GPUC_OP_FORCE_START : GPUC_OP_START);
+    }
+
+    gpuc_reason read(std::span<uint64_t> values, gpuc_sample& sample) override {
+        const Entered entered(*this);
+        const gpuc_session& session = driver_.session;
+        if (values.size() < session.request.num_values)
+            return GPUC_REASON_SHORT_BUFFER;
+        const gpuc_reason reason = run(GPUC_OP_READ);
+        std::copy_n(session.values, session.request.num_values, values.begin());
+        sample = session.sample;
+        return reason;
+    }
+
+    gpuc_reason stop() override {
+        const Entered entered(*this);
+        return run(GPUC_OP_STOP);
+    }
+
+    gpuc_reason probe(gpuc_probe& result) override {
+        const Entered entered(*this);
+        const gpuc_reason shut = gate();
+        return shut ? shut : gpuc_probe_bus(&io_, &result);
+    }
+
+    Log take_log() override {
+        if (!recorder_)
+            return {};
+        Log log{{recorder_->accesses, recorder_->accesses + recorder_->count}, recorder_->dropped};
+        recorder_->count = recorder_->dropped = 0;
+        return log;
+    }
+
+private:
+    class Entered {
+    public:
+        explicit Entered(SimulatedPort& port) : model_(port.model_) {
+            simulator().lock(model_);
+            // The tables are at another address in each process.
+            port.driver_.session.gpu.chip = port.gpu_.chip;
+        }
+        Entered(const Entered&) = delete;
+        Entered& operator=(const Entered&) = delete;
+        ~Entered() { simulator().unlock(model_); }
+
+    private:
+        gpucsim* model_;
+    };
+
+    gpuc_reason gate() const {
+        if (simulator().get(model_, "in_reset"))
+            return GPUC_REASON_IN_RESET;
+        return simulator().get(model_, "gfxoff") ? GPUC_REASON_NO_POWER_HOLD : GPUC_REASON_NONE;
+    }
+
+    gpuc_reason run(gpuc_op op) {
+        if (const gpuc_reason shut = gate()) {
+            gpuc_session_abandon(&driver_.session);
+            return shut;
+        }
+        const gpuc_reason reason = gpuc_session_run(&driver_.session, op, &io_);
+        const char* violation = simulator().violation(model_);
+        if (violation && !std::exchange(warned_, true))
+            warn(fmt::format("the simulated Radeon saw an illegal access ({}); please report this", violation));
+        return violation && !reason ? GPUC_REASON_NO_HW_ACCESS : reason;
+    }
+
+    gpucsim* model_;
+    gpuc_gpu gpu_;
+    Driver& driver_;
+    gpuc_io io_{};
+    std::unique_ptr<gpuc_recorder> recorder_;
+    bool warned_ = false;
+};
+
+class SimulatedDevice : public CounterDevice {
+public:
+    SimulatedDevice(const DeviceDescription& description, gpucsim* model, Purpose purpose)
+        : CounterDevice(description.info, description.gpu, std::make_shared<SimulatedPort>(model, description.gpu, purpose)),
+          model_(model) {}
+
+    std::string unavailable(const Counter& counter) const override {
+        return fidelity(counter) == GPUCSIM_UNMODELLED ? "not modelled by the simulator" : "";
+    }
+
+    bool relative(const Counter& counter) const override { return fidelity(counter) == GPUCSIM_RELATIVE; }
+
+    std::vector<std::string> environment() const override {
+        const char* const* entry = simulator().environment(model_);
+        if (!entry)
+            fail(ENOENT, "the simulated Radeon runs programs on Oclgrind; install the oclgrind and gpucounter-sim packages");
+        std::vector<std::string> entries;
+        while (*entry)
+            entries.emplace_back(*entry++);
+        return entries;
+    }
+
+private:
+    gpucsim_fidelity fidelity(const Counter& counter) const {
+        const char* block = gpuc_block_name(counter.block);
+        return block ? simulator().event_fidelity(model_, block, counter.event) : GPUCSIM_UNMODELLED;
+    }
+
+    gpucsim* model_;
+};
+
+} // namespace
+
+std::span<const std::string_view> simulated_chips() {
+    return chips;
+}
+
+DeviceDescription describe_simulated(const std::string& chip) {
+    const gpucsim_chip* simulated = simulator().find_chip(chip.c_str());
+    if (!simulated)
+        fail(ENODEV, "there is no simulated \"{}\"; the chips are {}", chip, join(chips, ", "));
+
+    gpuc_shape shape{};
+    shape.num_se = simulated->shader_engines;
+    shape.sa_per_se = simulated->arrays_per_engine;
+    shape.l2_mask = (uint64_t{1} << simulated->l2_channels) - 1;
+    static_assert(sizeof shape.cu_mask == sizeof simulated->cu_mask);
+    std::memcpy(shape.cu_mask, simulated->cu_mask, sizeof shape.cu_mask);
+
+    DeviceDescription description;
+    DeviceInfo& info = description.info;
+    info.id = fmt::format("sim:{}", simulated->name);
+    info.name = fmt::format("simulated {}", simulated->card);
+    info.backend = Backend::simulated;
+    check(gpuc_gpu_init(&description.gpu, gpuc_chip_by_name(simulated->name), &shape), info.id);
+    info.topology = topology_of(description.gpu);
+    info.topology.wave_size = simulated->wave_size;
+    info.topology.shader_mhz = simulated->shader_mhz;
+    info.topology.memory_mhz = simulated->memory_mhz;
+    info.topology.memory_bus_bits = simulated->memory_bus_bits;
+    info.topology.peak_bytes_per_second = simulated->peak_bytes_per_second;
+    return description;
+}
+
+std::shared_ptr<CounterDevice> open_simulated(const std::string& chip, Purpose purpose) {
+    const DeviceDescription description = describe_simulated(chip);
+    gpucsim* model = simulator().shared(chip.c_str());
+    if (!model)
+        fail_errno("cannot create the simulated {}", chip);
+    return std::make_shared<SimulatedDevice>(description, model, purpose);
+}
+
+} // namespace gpuc

@@ -1,0 +1,12 @@
+// The module's own sequence over the register model, in this process.
+#pragma once
+
+#include "device/counter_device.hpp"
+
+namespace gpuc {
+
+// These throw if the simulator is not installed, or does not have the chip.
+std::shared_ptr<CounterDevice> open_simulated(const std::string& chip, Purpose purpose);
+DeviceDescription describe_simulated(const std::string& chip);
+
+} // namespace gpuc
