@@ -101,6 +101,11 @@ static void restart(struct gpuc_batch *batch)
 	session->started = true;
 }
 
+static bool is_counting(__u32 perfmon_cntl)
+{
+	return (perfmon_cntl & GPUC_STATE_MASK) == GPUC_STATE_COUNT;
+}
+
 enum gpuc_reason gpuc_start_batch(struct gpuc_batch *batch, bool force)
 {
 	struct gpuc_session *session = batch->session;
@@ -111,7 +116,7 @@ enum gpuc_reason gpuc_start_batch(struct gpuc_batch *batch, bool force)
 	state = gpuc_get(batch, batch->generation->perfmon_cntl);
 	if (state == GPUC_ALL_ONES)
 		return GPUC_REASON_ALL_ONES;
-	counting = (state & GPUC_STATE_MASK) == GPUC_STATE_COUNT;
+	counting = is_counting(state);
 	if (counting && (!session->armed || session->contested) && !force)
 		return GPUC_REASON_OTHER_PROFILER;
 
@@ -135,6 +140,12 @@ enum gpuc_reason gpuc_stop_batch(struct gpuc_batch *batch)
 	struct gpuc_session *session = batch->session;
 	enum gpuc_reason reason;
 	int i;
+
+	/* Resetting would spoil the other profiler's run too. A later STOP restores what is ours. */
+	if (session->contested && is_counting(gpuc_get(batch, batch->generation->perfmon_cntl))) {
+		gpuc_session_abandon(session);
+		return GPUC_REASON_NONE;
+	}
 
 	/* Selects may stay: they do nothing in this state. The clock goes last, as it came first.
 	 */

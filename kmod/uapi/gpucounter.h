@@ -244,7 +244,10 @@ struct gpuc_log {
 #define GPUC_IOC_CONFIGURE _IOWR(GPUC_IOC_MAGIC, 2, struct gpuc_configure)
 #define GPUC_IOC_START _IOWR(GPUC_IOC_MAGIC, 3, struct gpuc_start)
 #define GPUC_IOC_READ _IOWR(GPUC_IOC_MAGIC, 4, struct gpuc_read)
-/* Resets the counters and restores what START changed. The lease and configuration stay. */
+/*
+ * Resets the counters and restores what START changed, unless another profiler has taken them over
+ * and is still counting. The lease and configuration stay.
+ */
 #define GPUC_IOC_STOP _IOWR(GPUC_IOC_MAGIC, 5, struct gpuc_header)
 #define GPUC_IOC_PROBE _IOWR(GPUC_IOC_MAGIC, 6, struct gpuc_probe)
 #define GPUC_IOC_LOG _IOWR(GPUC_IOC_MAGIC, 7, struct gpuc_log)

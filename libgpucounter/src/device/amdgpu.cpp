@@ -39,7 +39,8 @@ uint32_t transfers_per_clock(uint32_t vram_type) {
 
 Fd open_render_node(const Card& card) {
     if (card.render_node.empty())
-        fail(ENODEV, "{}: the card has no render node, so its driver failed to start; read `sudo dmesg`", card.address);
+        fail(ENODEV, "{}: the card has no render node, so its driver failed to start; read `sudo dmesg`",
+             card.address);
     Fd node(open(card.render_node.c_str(), O_RDWR | O_CLOEXEC));
     if (!node && errno == EACCES)
         fail(EACCES, "{}: no permission to open {}; run `sudo usermod -aG render $USER` and log in again",
@@ -95,7 +96,8 @@ gpuc_gpu Amdgpu::gpu() const {
     gpuc_gpu gpu{};
     const gpuc_chip* chip = gpuc_chip_by_family(info_.family, info_.external_rev);
     if (const gpuc_reason reason = gpuc_gpu_from_amdgpu(&gpu, chip, &config))
-        throw error_for(reason, address_, fmt::format("family {}, revision {}", info_.family, info_.external_rev));
+        throw error_for(reason, address_,
+                        fmt::format("family {}, revision {}", info_.family, info_.external_rev));
     return gpu;
 }
 
@@ -104,7 +106,8 @@ Topology Amdgpu::topology(const gpuc_gpu& gpu) const {
     topology.shader_mhz = info_.max_engine_clock / 1000;
     // The peak level runs below the highest boost.
     uint32_t held_mhz = 0;
-    if (context_ && amdgpu_query_sensor_info(device_, AMDGPU_INFO_SENSOR_GFX_SCLK, sizeof held_mhz, &held_mhz) == 0 &&
+    if (context_ &&
+        amdgpu_query_sensor_info(device_, AMDGPU_INFO_SENSOR_GFX_SCLK, sizeof held_mhz, &held_mhz) == 0 &&
         held_mhz)
         topology.shader_mhz = held_mhz;
     topology.memory_mhz = info_.max_memory_clock / 1000;
@@ -120,7 +123,8 @@ void Amdgpu::hold_power(const gpuc_chip& chip) {
     amdgpu_context_handle context = nullptr;
     int error = -amdgpu_cs_ctx_create(device_, &context);
     if (!error)
-        error = -amdgpu_cs_ctx_stable_pstate(context, AMDGPU_CTX_OP_SET_STABLE_PSTATE, AMDGPU_CTX_STABLE_PSTATE_PEAK, nullptr);
+        error = -amdgpu_cs_ctx_stable_pstate(context, AMDGPU_CTX_OP_SET_STABLE_PSTATE,
+                                             AMDGPU_CTX_STABLE_PSTATE_PEAK, nullptr);
     if (!error) {
         context_ = context;
         return;
@@ -128,12 +132,15 @@ void Amdgpu::hold_power(const gpuc_chip& chip) {
     if (context)
         amdgpu_cs_ctx_free(context);
     if (error == EBUSY)
-        fail(EBUSY, "{}: another program has fixed the power level, as RGP and Mesa do to profile; close it", address_);
+        fail(EBUSY, "{}: another program has fixed the power level, as RGP and Mesa do to profile; close it",
+             address_);
     // The oldest cards may have no profiling level, and their cores are never switched off.
     if (chip.generation->major <= 7 && !chip.apu)
         return;
-    fail(error, "{}: amdgpu cannot hold the card at a profiling power level ({}); that needs Linux 5.18 or "
-         "later, booted without amdgpu.dpm=0", address_, errno_text(error));
+    fail(error,
+         "{}: amdgpu cannot hold the card at a profiling power level ({}); that needs Linux 5.18 or "
+         "later, booted without amdgpu.dpm=0",
+         address_, errno_text(error));
 }
 
 std::optional<uint32_t> Amdgpu::read_status() const {

@@ -47,7 +47,8 @@ Card make_card(pci_access* pci, const pci_dev& device) {
     card.address = format_address(device.domain, device.bus, device.dev, device.func);
     card.device_id = device.device_id;
     char name[256];
-    card.name = pci_lookup_name(pci, name, sizeof name, PCI_LOOKUP_DEVICE, device.vendor_id, device.device_id);
+    card.name =
+        pci_lookup_name(pci, name, sizeof name, PCI_LOOKUP_DEVICE, device.vendor_id, device.device_id);
 
     const std::string folder = pci_folder(card.address);
     const std::string driver = link_target(folder + "/driver");
@@ -82,7 +83,8 @@ std::optional<std::string> parse_address(std::string_view text) {
 std::vector<Card> require_cards() {
     std::vector<Card> cards = find_cards();
     if (cards.empty())
-        fail(ENODEV, "no Radeon was found on the PCI bus; to try the simulated one, use --device sim:gfx1100");
+        fail(ENODEV,
+             "no Radeon was found on the PCI bus; to try the simulated one, use --device sim:gfx1100");
     return cards;
 }
 
@@ -117,7 +119,8 @@ Card find_card(std::string_view name) {
     const auto index = parse_number<size_t>(name);
     const auto address = parse_address(name);
     if (!index && !address)
-        fail(EINVAL, "\"{}\" is not a device: give an index, a PCI address such as 0000:03:00.0, or sim:CHIP", name);
+        fail(EINVAL, "\"{}\" is not a device: give an index, a PCI address such as 0000:03:00.0, or sim:CHIP",
+             name);
 
     const std::vector<Card> cards = require_cards();
     std::vector<std::string> choices;

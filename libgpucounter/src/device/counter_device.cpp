@@ -93,7 +93,8 @@ bool CounterDevice::clock_fell_behind() {
     const double expected_ghz = std::min(recent_ghz_[0], recent_ghz_[1]);
     const auto clocks = static_cast<double>(sample_.clocks);
     recent_ghz_ = {clocks / static_cast<double>(sample_.max_ns), recent_ghz_[0]};
-    const auto least_ns = static_cast<double>(sample_.min_ns - std::min<uint64_t>(sample_.min_ns, posted_write_ns));
+    const auto least_ns =
+        static_cast<double>(sample_.min_ns - std::min<uint64_t>(sample_.min_ns, posted_write_ns));
     return clocks < lowest_share_of_rate * expected_ghz * least_ns;
 }
 
@@ -118,7 +119,8 @@ Sample CounterDevice::read(std::span<uint64_t> values) {
 
     Sample sample{.problem = problem_for(failure_), .sharing = sharing_verdict()};
     if (failure_)
-        std::ranges::fill(set_ ? values.first(std::min<size_t>(set_->width, values.size())) : values, not_measured);
+        std::ranges::fill(set_ ? values.first(std::min<size_t>(set_->width, values.size())) : values,
+                          not_measured);
     else if (sample_.flags & GPUC_SAMPLE_SATURATED)
         sample.problem = Problem::saturated;
     else if (sample_.flags & GPUC_SAMPLE_WRAPPED)

@@ -18,7 +18,8 @@ constexpr uint16_t wgp_lane_rate = 256;
 constexpr std::chrono::milliseconds shortest_read_interval{2};
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> words) {
-    return std::ranges::any_of(words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
+    return std::ranges::any_of(
+        words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
 }
 
 // The most that one instance can count in a clock.
@@ -32,12 +33,14 @@ uint16_t max_rate(const Counter& counter, bool narrow) {
         return counter.name.empty() ? unknown_rate : engine_rate;
     if (counter.name.empty() || mentions(counter.name, {"ITEM", "THREAD"}))
         return wgp_lane_rate;
-    return counter.name == "SQ_WAVES" || counter.name.starts_with("SQ_INSTS_") ? wgp_instruction_rate : wgp_cycle_rate;
+    return counter.name == "SQ_WAVES" || counter.name.starts_with("SQ_INSTS_") ? wgp_instruction_rate
+                                                                               : wgp_cycle_rate;
 }
 
 // A third of the time in which the counter could wrap, at 3 GHz.
 std::chrono::nanoseconds read_interval(uint16_t rate) {
-    return std::max<std::chrono::nanoseconds>(std::chrono::nanoseconds((uint64_t{1} << 32) / rate / 9), shortest_read_interval);
+    return std::max<std::chrono::nanoseconds>(std::chrono::nanoseconds((uint64_t{1} << 32) / rate / 9),
+                                              shortest_read_interval);
 }
 
 std::string label(const Counter& counter) {
@@ -51,7 +54,8 @@ CounterSet prepare_sampled(const DeviceInfo& info, std::span<const Counter> coun
     CounterSet set;
     for (const Counter& counter : counters) {
         if (counter.block != status_block || (counter.event >= 32 && counter.event != sample_count_event))
-            fail(EINVAL, "{} cannot be sampled, and there are no counters: {}", label(counter), info.why_sampled);
+            fail(EINVAL, "{} cannot be sampled, and there are no counters: {}", label(counter),
+                 info.why_sampled);
         set.counters.push_back({counter.block, counter.event, counter.instance, unknown_rate});
     }
     set.width = counters.size();
@@ -65,12 +69,15 @@ CounterSet prepare_counted(const DeviceInfo& info, const gpuc_gpu& gpu, std::spa
         const bool narrow = block && !block->registers->hi;
         const uint16_t rate = max_rate(counter, narrow);
         set.counters.push_back({counter.block, counter.event, counter.instance, rate});
-        if (narrow && info.backend == Backend::module && (!set.read_every.count() || read_interval(rate) < set.read_every))
+        if (narrow && info.backend == Backend::module &&
+            (!set.read_every.count() || read_interval(rate) < set.read_every))
             set.read_every = read_interval(rate);
     }
     gpuc_request request;
-    if (const gpuc_reason reason = gpuc_request_init(&request, &gpu, set.counters.data(), set.counters.size()))
-        throw error_for(reason, info.id, reason == GPUC_REASON_BAD_COUNT ? "" : label(counters[request.rejected]));
+    if (const gpuc_reason reason =
+            gpuc_request_init(&request, &gpu, set.counters.data(), set.counters.size()))
+        throw error_for(reason, info.id,
+                        reason == GPUC_REASON_BAD_COUNT ? "" : label(counters[request.rejected]));
     set.width = request.num_values;
     return set;
 }
@@ -97,7 +104,8 @@ void Device::set_sample_period(std::chrono::nanoseconds) {}
 
 CounterSet Device::prepare(std::span<const Counter> counters) const {
     CounterSet set = gpu() ? prepare_counted(info(), *gpu(), counters) : prepare_sampled(info(), counters);
-    const std::string_view bytes(reinterpret_cast<const char*>(set.counters.data()), set.counters.size() * sizeof(gpuc_counter));
+    const std::string_view bytes(reinterpret_cast<const char*>(set.counters.data()),
+                                 set.counters.size() * sizeof(gpuc_counter));
     set.key = std::hash<std::string_view>()(bytes) | 1;
     return set;
 }

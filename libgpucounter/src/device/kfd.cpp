@@ -23,7 +23,8 @@ constexpr uint32_t counters_op = 0;
 constexpr uint32_t version_op = 2;
 
 // AMD's packaged driver comes first: there, the mainline number may belong to another ioctl.
-constexpr unsigned long profiler_commands[] = {_IOWR('K', 0x86, ProfilerArguments), _IOWR('K', 0x28, ProfilerArguments)};
+constexpr unsigned long profiler_commands[] = {_IOWR('K', 0x86, ProfilerArguments),
+                                               _IOWR('K', 0x28, ProfilerArguments)};
 
 std::optional<uint64_t> property(std::string_view properties, std::string_view name) {
     for (const std::string_view line : split(properties, '\n')) {

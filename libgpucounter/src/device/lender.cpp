@@ -10,7 +10,8 @@ struct DeviceLender::Server {
     std::optional<LeaseServer> leases;
 };
 
-DeviceLender::DeviceLender(std::vector<std::shared_ptr<Device>> devices) : server_(std::make_unique<Server>()) {
+DeviceLender::DeviceLender(std::vector<std::shared_ptr<Device>> devices)
+    : server_(std::make_unique<Server>()) {
     server_->devices = std::move(devices);
     std::vector<LeaseServer::Offer> offers;
     for (const auto& device : server_->devices)

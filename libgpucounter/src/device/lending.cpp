@@ -12,8 +12,8 @@
 #include <algorithm>
 #include <cstring>
 
-// A request is one datagram: the secret, then a PCI address or nothing. The answer is the address with the two
-// descriptors, or a "-" without. Datagrams keep a client that stalls from holding up the others.
+// A request is one datagram: the secret, then a PCI address or nothing. The answer is the address with the
+// two descriptors, or a "-" without. Datagrams keep a client that stalls from holding up the others.
 
 namespace gpuc {
 namespace {
@@ -34,7 +34,8 @@ struct Address {
 Address abstract_address(std::string_view name) {
     Address address;
     address.name.sun_family = AF_UNIX;
-    address.size = offsetof(sockaddr_un, sun_path) + 1 + name.copy(address.name.sun_path + 1, sizeof address.name.sun_path - 1);
+    address.size = offsetof(sockaddr_un, sun_path) + 1 +
+                   name.copy(address.name.sun_path + 1, sizeof address.name.sun_path - 1);
     return address;
 }
 
@@ -74,7 +75,8 @@ void answer(int socket, Address& client, const LeaseServer::Offer* offer) {
     Message message;
     message.header.msg_name = &client.name;
     message.header.msg_namelen = client.size;
-    message.part.iov_len = std::string_view(offer ? offer->address.c_str() : "-").copy(message.text, sizeof message.text);
+    message.part.iov_len =
+        std::string_view(offer ? offer->address.c_str() : "-").copy(message.text, sizeof message.text);
     if (offer) {
         const Descriptors descriptors = {offer->node, offer->page};
         cmsghdr* rights = CMSG_FIRSTHDR(&message.header);
@@ -119,7 +121,8 @@ void LeaseServer::serve() const {
     while (!done_) {
         char text[128];
         Address client;
-        const ssize_t size = recvfrom(socket_.get(), text, sizeof text, 0, reinterpret_cast<sockaddr*>(&client.name), &client.size);
+        const ssize_t size = recvfrom(socket_.get(), text, sizeof text, 0,
+                                      reinterpret_cast<sockaddr*>(&client.name), &client.size);
         if (size < 0 && errno != EINTR)
             return;
         const std::string_view request(text, std::max<ssize_t>(size, 0));

@@ -43,7 +43,8 @@ void publish(LeasePage& page, const Card& card, const Amdgpu& amdgpu, const gpuc
     page.peak_bytes_per_second = topology.peak_bytes_per_second;
 }
 
-std::shared_ptr<CounterDevice> make_device(const std::string& address, const gpuc_gpu& gpu, std::shared_ptr<ModulePort> port) {
+std::shared_ptr<CounterDevice> make_device(const std::string& address, const gpuc_gpu& gpu,
+                                           std::shared_ptr<ModulePort> port) {
     const LeasePage& page = port->page();
     DeviceInfo info{.id = address,
                     .name = load(page.name),

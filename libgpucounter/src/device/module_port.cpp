@@ -46,7 +46,8 @@ Fd open_module_node(std::string_view address) {
     if (errno != ENOENT)
         fail_errno("cannot open {}", path);
     if (module_state(address))
-        fail(ENOENT, "{}: the module is loaded, but {} is missing; in a container, pass that device in", address, path);
+        fail(ENOENT, "{}: the module is loaded, but {} is missing; in a container, pass that device in",
+             address, path);
     throw no_module_error(address);
 }
 

@@ -40,7 +40,8 @@ std::shared_ptr<Device> borrow(std::string_view address) {
     std::optional<BorrowedLease> lease = borrow_lease(address);
     if (!lease)
         return nullptr;
-    return OpenDevices::get().find_or(lease->address, [&] { return open_borrowed(lease->address, std::move(lease->files)); });
+    return OpenDevices::get().find_or(lease->address,
+                                      [&] { return open_borrowed(lease->address, std::move(lease->files)); });
 }
 
 std::shared_ptr<Device> open_counters(const Card& card) {
@@ -66,7 +67,8 @@ gpuc_gpu identify(const Card& card, const Amdgpu& amdgpu) {
 
 std::shared_ptr<Device> open_device(std::string_view name, Fallback fallback) {
     if (const auto chip = simulated_chip_of(name))
-        return OpenDevices::get().find_or("sim:" + *chip, [&] { return open_simulated(*chip, Purpose::measuring); });
+        return OpenDevices::get().find_or("sim:" + *chip,
+                                          [&] { return open_simulated(*chip, Purpose::measuring); });
     // Asking first spares each of a launcher's descendants the scan of the bus.
     if (auto borrowed = borrow(name))
         return borrowed;
@@ -77,13 +79,15 @@ std::shared_ptr<Device> open_device(std::string_view name, Fallback fallback) {
     } catch (const Error& why) {
         if (fallback == Fallback::none || !can_sample(card))
             throw;
-        return OpenDevices::get().find_or("sampled " + card.address, [&] { return open_sampled(card, why.what()); });
+        return OpenDevices::get().find_or("sampled " + card.address,
+                                          [&] { return open_sampled(card, why.what()); });
     }
 }
 
 std::shared_ptr<CounterDevice> open_for_selftest(std::string_view name) {
     const auto chip = simulated_chip_of(name);
-    auto device = chip ? open_simulated(*chip, Purpose::selftest) : open_module(find_card(name), Purpose::selftest);
+    auto device =
+        chip ? open_simulated(*chip, Purpose::selftest) : open_module(find_card(name), Purpose::selftest);
     OpenDevices::get().find_or(device->info().id, [&] { return device; });
     return device;
 }

@@ -17,7 +17,8 @@ struct Explanation {
 };
 
 constexpr std::string_view report_it = "please report this with the output of `gpucounter doctor`";
-constexpr std::string_view report_selftest = "please report this with the file that `sudo gpucounter selftest` writes";
+constexpr std::string_view report_selftest =
+    "please report this with the file that `sudo gpucounter selftest` writes";
 constexpr std::string_view try_again = "try again";
 constexpr std::string_view fewer_counters = "ask for fewer counters at a time";
 constexpr std::string_view see_list = "`gpucounter list` shows what this card can count";
@@ -43,7 +44,8 @@ constexpr Explanation explanations[] = {
     {GPUC_REASON_DEVICE_MISMATCH, "amdgpu's record does not describe this card", report_it},
     {GPUC_REASON_VIRTUAL_FUNCTION, "the card is a virtual function, whose counters belong to the host",
      "profile on the host, or pass the whole card through"},
-    {GPUC_REASON_SEVERAL_DIES, "chips with several dies are not supported", "use AMD's rocprofiler for this card"},
+    {GPUC_REASON_SEVERAL_DIES, "chips with several dies are not supported",
+     "use AMD's rocprofiler for this card"},
     {GPUC_REASON_UNKNOWN_CHIP, "there are no register tables for this chip",
      "update gpucounter, or report the card with the output of `gpucounter doctor`"},
     {GPUC_REASON_BAD_SHAPE, "amdgpu gives an impossible set of compute units", report_it},
@@ -80,11 +82,13 @@ constexpr Explanation explanations[] = {
     {GPUC_REASON_NO_HW_ACCESS, "amdgpu has given up access to the card", "read `sudo dmesg`"},
     {GPUC_REASON_RESUME_FAILED, "the card did not wake", "read `sudo dmesg`", Problem::power_lost},
 
-    {GPUC_REASON_OTHER_PROFILER, "another profiler is using the counters", close_profiler, Problem::interference},
+    {GPUC_REASON_OTHER_PROFILER, "another profiler is using the counters", close_profiler,
+     Problem::interference},
     {GPUC_REASON_ALL_ONES, "the card answers with all ones, as if it had left the bus", "read `sudo dmesg`"},
-    {GPUC_REASON_INDEX_CHANGED, "the register bank changed during a read", report_selftest, Problem::interference},
-    {GPUC_REASON_REPROGRAMMED, "the counters did not keep their settings",
-     "close any other profiler", Problem::interference},
+    {GPUC_REASON_INDEX_CHANGED, "the register bank changed during a read", report_selftest,
+     Problem::interference},
+    {GPUC_REASON_REPROGRAMMED, "the counters did not keep their settings", "close any other profiler",
+     Problem::interference},
     {GPUC_REASON_CLOCK_GATED, "the counters' clock is gated", keep_level, Problem::clock_dead},
     {GPUC_REASON_CLOCK_DEAD, "the clock counter does not advance", report_selftest, Problem::clock_dead},
     {GPUC_REASON_CLOCK_JUMPED, "the clock counter disagrees with the time that passed",
@@ -93,7 +97,8 @@ constexpr Explanation explanations[] = {
 };
 
 const Explanation& explain(gpuc_reason reason) {
-    static constexpr Explanation unknown = {GPUC_REASON_NONE, "the module refused for a reason that this version does not know",
+    static constexpr Explanation unknown = {GPUC_REASON_NONE,
+                                            "the module refused for a reason that this version does not know",
                                             "update gpucounter"};
     const auto* found = std::ranges::find(explanations, reason, &Explanation::reason);
     return found == std::end(explanations) ? unknown : *found;
@@ -116,15 +121,19 @@ void check(gpuc_reason reason, std::string_view device) {
 Error no_module_error(std::string_view device) {
     if (exists(system_path("/sys/module/gpucounter")))
         return {ENODEV, fmt::format("{}: the gpucounter module is loaded but has no device for this card; "
-                                    "read `sudo dmesg`", device)};
-    return {ENOENT, fmt::format("{}: the gpucounter module is not loaded; install the gpucounter-dkms package "
-                                "and run `sudo modprobe gpucounter`", device)};
+                                    "read `sudo dmesg`",
+                                    device)};
+    return {ENOENT,
+            fmt::format("{}: the gpucounter module is not loaded; install the gpucounter-dkms package "
+                        "and run `sudo modprobe gpucounter`",
+                        device)};
 }
 
 Error no_permission_error(std::string_view device) {
-    return {EACCES, fmt::format("{}: no permission to read counters, which show every user's work; run "
-                                "gpucounter with sudo, or have an administrator admit your group (docs/safety.md)",
-                                device)};
+    return {EACCES,
+            fmt::format("{}: no permission to read counters, which show every user's work; run "
+                        "gpucounter with sudo, or have an administrator admit your group (docs/safety.md)",
+                        device)};
 }
 
 Problem problem_for(gpuc_reason reason) {

@@ -82,7 +82,8 @@ std::shared_ptr<Device> open_sampled(const Card& card, std::string why) {
         read_status = [amdgpu] { return amdgpu->read_status(); };
     }
     if (!read_status())
-        fail(EIO, "{}; nor does the {} driver let its status register be read", info.why_sampled, card.driver);
+        fail(EIO, "{}; nor does the {} driver let its status register be read", info.why_sampled,
+             card.driver);
     return std::make_shared<SampledDevice>(std::move(info), std::move(read_status));
 }
 

@@ -73,7 +73,8 @@ bool has_queue_on(const std::string& kfd_process, uint32_t gpu_id) {
 
 } // namespace
 
-SharingMonitor::SharingMonitor(std::string_view address, pid_t launcher) : address_(address), launcher_(launcher) {
+SharingMonitor::SharingMonitor(std::string_view address, pid_t launcher)
+    : address_(address), launcher_(launcher) {
     for (const std::string& name : list_folder(pci_folder(address) + "/drm"))
         if (!name.starts_with("controlD"))
             nodes_.push_back(system_path("/dev/dri/" + name));

@@ -36,7 +36,8 @@ class Simulator {
     void* library_ = load();
 
 public:
-#define GPUC_IMPORT(name) decltype(&gpucsim_##name) name = reinterpret_cast<decltype(&gpucsim_##name)>(find("gpucsim_" #name))
+#define GPUC_IMPORT(name)                                                                                    \
+    decltype(&gpucsim_##name) name = reinterpret_cast<decltype(&gpucsim_##name)>(find("gpucsim_" #name))
     GPUC_IMPORT(find_chip);
     GPUC_IMPORT(shared);
     GPUC_IMPORT(environment);
@@ -68,10 +69,15 @@ public:
     SimulatedPort(gpucsim* model, const gpuc_gpu& gpu, Purpose purpose)
         : model_(model), gpu_(gpu), driver_(*static_cast<Driver*>(simulator().driver_memory(model))) {
         // The model's clock need not follow the host's, so the sequence is given no time.
-        io_ = {.read32 = [](void* context, __u32 offset) { return simulator().read32(static_cast<gpucsim*>(context), offset); },
-               .write32 = [](void* context, __u32 offset, __u32 value) { simulator().write32(static_cast<gpucsim*>(context), offset, value); },
-               .now_ns = nullptr,
-               .ctx = model};
+        io_ = {
+            .read32 = [](void* context,
+                         __u32 offset) { return simulator().read32(static_cast<gpucsim*>(context), offset); },
+            .write32 =
+                [](void* context, __u32 offset, __u32 value) {
+                    simulator().write32(static_cast<gpucsim*>(context), offset, value);
+                },
+            .now_ns = nullptr,
+            .ctx = model};
         if (purpose == Purpose::selftest) {
             recorder_ = std::make_unique<gpuc_recorder>();
             io_ = gpuc_recording_io(recorder_.get(), &io_);
@@ -163,7 +169,8 @@ private:
         const gpuc_reason reason = gpuc_session_run(&driver_.session, op, &io_);
         const char* violation = simulator().violation(model_);
         if (violation && !std::exchange(warned_, true))
-            warn(fmt::format("the simulated Radeon saw an illegal access ({}); please report this", violation));
+            warn(fmt::format("the simulated Radeon saw an illegal access ({}); please report this",
+                             violation));
         return violation && !reason ? GPUC_REASON_NO_HW_ACCESS : reason;
     }
 
@@ -178,7 +185,8 @@ private:
 class SimulatedDevice : public CounterDevice {
 public:
     SimulatedDevice(const DeviceDescription& description, gpucsim* model, Purpose purpose)
-        : CounterDevice(description.info, description.gpu, std::make_shared<SimulatedPort>(model, description.gpu, purpose)),
+        : CounterDevice(description.info, description.gpu,
+                        std::make_shared<SimulatedPort>(model, description.gpu, purpose)),
           model_(model) {}
 
     std::string unavailable(const Counter& counter) const override {
@@ -190,7 +198,8 @@ public:
     std::vector<std::string> environment() const override {
         const char* const* entry = simulator().environment(model_);
         if (!entry)
-            fail(ENOENT, "the simulated Radeon runs programs on Oclgrind; install the oclgrind and gpucounter-sim packages");
+            fail(ENOENT, "the simulated Radeon runs programs on Oclgrind; install the oclgrind and "
+                         "gpucounter-sim packages");
         std::vector<std::string> entries;
         while (*entry)
             entries.emplace_back(*entry++);

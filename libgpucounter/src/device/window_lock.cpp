@@ -82,7 +82,8 @@ bool WindowLock::try_lock() {
     uint32_t holder = 0;
     if (word_.compare_exchange_strong(holder, ticket))
         return true;
-    return is_dead(holder & ~has_waiters) && word_.compare_exchange_strong(holder, ticket | (holder & has_waiters));
+    return is_dead(holder & ~has_waiters) &&
+           word_.compare_exchange_strong(holder, ticket | (holder & has_waiters));
 }
 
 void WindowLock::lock() {
