@@ -11,7 +11,7 @@ namespace gpuc {
 
 // The block of the events that come from polling GRBM_STATUS. Each counts the samples in which the bit
 // numbered by its id was set, and `samples_event` counts them all.
-inline constexpr std::string_view status_block = "STATUS";
+inline constexpr std::string_view status_block_name = "STATUS";
 inline constexpr std::string_view samples_event = "STATUS_SAMPLES";
 
 // How far the public sources support an event id or a formula. None of them is a test on a card.
@@ -44,7 +44,7 @@ struct Metric {
 
     Confidence confidence() const;
     // It needs no counters, only the status register.
-    bool sampled() const { return formula.find(status_block) != std::string::npos; }
+    bool sampled() const { return formula.find(status_block_name) != std::string::npos; }
 };
 
 struct Group {
@@ -67,6 +67,7 @@ public:
     uint32_t simds_per_cu() const;
     uint32_t max_waves_per_cu() const;
 
+    const std::vector<std::string_view>& blocks() const { return blocks_; }
     const std::vector<Event>& events() const { return events_; }
     const std::vector<Metric>& metrics() const { return metrics_; }
     const std::vector<Group>& groups() const { return groups_; }
@@ -89,6 +90,7 @@ private:
     explicit Catalog(std::string_view generation);
 
     std::string_view generation_;
+    std::vector<std::string_view> blocks_;
     std::vector<Event> events_;
     std::vector<uint32_t> events_by_name_;
     std::vector<Metric> metrics_;

@@ -32,8 +32,8 @@ struct Plan {
 };
 
 // The fewest passes in which each metric that fits in one has its inputs together. Throws for a name that
-// is unknown or needs a block that is not offered. Where only `status_block` is, `all` and `overview` mean
-// the sampled metrics.
+// is unknown or needs a block that is not offered. Where only `status_block_name` is, `all` and `overview`
+// mean the sampled metrics.
 Plan make_plan(const Catalog& catalog, const Names& names, std::span<const BlockCapacity> blocks);
 
 } // namespace gpuc

@@ -1,0 +1,134 @@
+#include "base/text.hpp"
+#include "catalog/selection.hpp"
+#include "tests/unit/catalog/fixtures.hpp"
+
+#include <cmath>
+#include <set>
+
+using namespace gpuc;
+
+namespace {
+
+using Row = std::vector<std::string>;
+
+// Without the header.
+std::vector<Row> reference_table(const std::string& name) {
+    const std::string text = read_file(test::reference_path(name));
+    std::vector<Row> rows;
+    for (const std::string_view line : split(trim(text), '\n')) {
+        const auto cells = split(line, '\t');
+        rows.emplace_back(cells.begin(), cells.end());
+    }
+    rows.erase(rows.begin());
+    return rows;
+}
+
+bool has_counters(std::string_view generation) {
+    return generation.starts_with("gfx");
+}
+
+std::set<std::string_view> as_set(const auto& names) {
+    return {names.begin(), names.end()};
+}
+
+} // namespace
+
+Test(data, every_metric_is_described_and_so_is_every_event_it_uses) {
+    for (const std::string_view generation : Catalog::generations()) {
+        const Catalog& catalog = Catalog::of(generation);
+        cr_assert_not(catalog.metrics().empty());
+        for (const Metric& metric : catalog.metrics()) {
+            cr_expect(!metric.unit.empty() && !metric.summary.empty() && !metric.detail.empty() &&
+                          !metric.advice.empty(),
+                      "%s", metric.name.c_str());
+            const auto selected = select({.catalog = catalog, .instances = {}}, {metric.name});
+            for (const Input& input : selected[0].inputs)
+                if (input.kind == Input::Kind::event)
+                    cr_expect_not(catalog.event(input.name)->description().empty(), "%s", input.name.c_str());
+        }
+    }
+}
+
+Test(data, every_event_fits_its_block) {
+    for (const std::string_view generation : Catalog::generations()) {
+        const gpuc_generation* tables = gpuc_generation_by_name(std::string(generation).c_str());
+        cr_assert_eq(tables != nullptr, has_counters(generation));
+        for (unsigned id = 0; tables && id < GPUC_BLOCK_COUNT; ++id)
+            for (const Event& event : Catalog::of(generation).events())
+                if (const gpuc_block* block = gpuc_block_of(tables, id); event.block == gpuc_block_name(id))
+                    cr_expect(block && event.id <= block->max_event, "%s on %s",
+                              std::string(event.name).c_str(), tables->name);
+    }
+}
+
+Test(data, overview_is_one_pass_everywhere_and_every_group_plans) {
+    for (const std::string_view generation : Catalog::generations()) {
+        expect_equal(test::plan_on(generation, "overview").passes, 1);
+        for (const Group& group : Catalog::of(generation).groups())
+            if (group.name != "sampled")
+                cr_expect_geq(test::plan_on(generation, group.name).passes, 1);
+    }
+}
+
+Test(data, group_members_are_metrics_somewhere) {
+    const std::string text = read_file(test::source_path("libgpucounter/data/groups.toml"));
+    size_t members = 0;
+    const auto quoted = split(text, '"');
+    for (size_t i = 1; i < quoted.size(); i += 2) {
+        if (!is_identifier(quoted[i]) || quoted[i] == lowercase(quoted[i]))
+            continue;
+        cr_expect_not(Catalog::generations_with(quoted[i]).empty(), "%s", std::string(quoted[i]).c_str());
+        ++members;
+    }
+    cr_expect_gt(members, 30);
+}
+
+Test(data, events_agree_with_the_reference) {
+    for (const std::string_view generation : Catalog::generations()) {
+        if (!has_counters(generation))
+            continue;
+        const Catalog& catalog = Catalog::of(generation);
+        const std::vector<Row> rows = reference_table(fmt::format("events-{}.tsv", generation));
+        expect_equal(std::ranges::count_if(catalog.events(), [](auto& e) { return e.block != "STATUS"; }),
+                     rows.size());
+        for (const Row& row : rows) {
+            const Event* event = catalog.event(row[1]);
+            const bool disputed = row[5] == "conflict" || row[5] == "linux_differs";
+            if (!event || event->block != row[0] || std::to_string(event->id) != row[2] ||
+                as_set(event->sources()) != as_set(split(row[4], ',')) ||
+                to_string(event->confidence()) != (disputed ? "disputed" : row[5]))
+                cr_assert_fail("%s differs on %s", row[1].c_str(), std::string(generation).c_str());
+        }
+    }
+}
+
+Test(data, status_bits_agree_with_the_reference) {
+    for (const Row& row : reference_table("status-bits.tsv"))
+        if (row[1] == "GRBM_STATUS")
+            expect_equal(Catalog::of(row[0]).event("STATUS_" + row[3])->id, row[4]);
+    expect_equal(Catalog::of("r700").event(samples_event)->id, sample_count_event);
+}
+
+Test(data, metrics_give_what_the_reference_formulas_give) {
+    for (const Row& row : reference_table("metrics.tsv")) {
+        const Metric* metric = Catalog::of(row[0]).metric(row[1]);
+        cr_assert_not_null(metric, "%s %s", row[0].c_str(), row[1].c_str());
+        expect_equal(metric->unit, row[2]);
+        expect_equal(row[0] + row[1] + (metric->sources.empty() ? "inferred" : join(metric->sources, ",")),
+                     row[0] + row[1] + row[4]);
+        cr_expect_eq(metric->variants.empty(), row[5] == "-", "%s %s", row[0].c_str(), row[1].c_str());
+
+        const CountLayout layout = test::plan_on(row[0], row[1] + ",Reference=" + row[3]).layout;
+        std::vector<uint64_t> counts(layout.width());
+        for (size_t i = 0; i < counts.size(); ++i)
+            counts[i] = 1000 + i * i * 37;
+        Evaluator evaluator(test::topology_of(row[0]), layout, layout.requested);
+        const auto values = evaluator.evaluate(counts);
+        cr_expect_leq(std::abs(values[0].number / values[1].number - 1), 1e-12, "%s %s", row[0].c_str(),
+                      row[1].c_str());
+    }
+}
+
+Test(data, an_unknown_generation_is_named) {
+    expect_contains(test::error_of([] { Catalog::of("gfx5"); }), "gfx5");
+}
