@@ -71,8 +71,8 @@ private:
             result_.compiler += before(first_word(after(operands, "version")), "\"");
         } else if (inside_ && directive == ".section") {
             end_function(line);
-        } else if (inside_ && directive == ".long") {
-            add_instruction(text);
+        } else if (inside_ && (directive == ".long" || directive == ".rept")) {
+            add_instruction(text); // what inline assembly hides in these is not known
         }
     }
 

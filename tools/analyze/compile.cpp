@@ -27,7 +27,7 @@ Arguments clang_command(const CompileRequest& request, const Chip& chip) {
     Arguments command;
     if (request.time_limit_seconds)
         command = {"timeout", "--foreground", std::to_string(request.time_limit_seconds)};
-    append(command, {find_clang(), "-x", "cl", "-S", "-o", "-", "-gline-tables-only", "-gdwarf-5"});
+    append(command, {find_clang(), "-x", "cl", "-S", "-o", "-", "-gdwarf-5", "-gline-tables-only"});
     append(command, {chip.vliw() ? "--target=r600--" : "--target=amdgcn-amd-amdhsa",
                      fmt::format("-mcpu={}", chip.name), "-fno-crash-diagnostics"});
     // libclc's triple names no vendor, which the linker would warn of.
@@ -84,7 +84,7 @@ void check_unsupported_calls(std::string_view diagnostics) {
     for (std::string_view rest = after(diagnostics, marker); !rest.empty(); rest = after(rest, marker))
         symbols.emplace_back(trim(before(rest, "\n")));
     if (!symbols.empty())
-        fail_unresolved(first_word(after(diagnostics, "in function ")), symbols);
+        fail_unresolved("a kernel", symbols);
 }
 
 [[noreturn]] void fail_compilation(int status, const CompileRequest& request, Compiled& result) {
@@ -95,7 +95,7 @@ void check_unsupported_calls(std::string_view diagnostics) {
         result.diagnostics.clear();
         fail(ENOTSUP, "{} is too old for this chip. Install a newer clang.", find_clang());
     }
-    if (contains(diagnostics, "unsupported call to function ") && !contains(diagnostics, "noinline")) {
+    if (contains(diagnostics, "unsupported call to function ")) {
         result.diagnostics.clear();
         check_unsupported_calls(diagnostics);
     }

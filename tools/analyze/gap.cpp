@@ -42,10 +42,17 @@ Spread spread_of(const Card& card, uint32_t wave_size, const Measured& measured)
     return spread;
 }
 
+// What the kernel's code tells, where there is any.
+struct StaticFacts {
+    std::optional<double> memory_bytes = {}; // per work-item
+    std::optional<double> waves_per_simd = {};
+};
+
 class Ledger {
 public:
-    Ledger(double predicted_ns, const Card& card, const Spread& spread, const Measured& measured)
-        : card_(card), spread_(spread), measured_(measured), predicted_ns_(predicted_ns),
+    Ledger(double predicted_ns, const Card& card, const Spread& spread, const StaticFacts& facts,
+           const Measured& measured)
+        : card_(card), spread_(spread), facts_(facts), measured_(measured), predicted_ns_(predicted_ns),
           explained_ns_(predicted_ns) {}
 
     std::vector<GapPart> parts() {
@@ -72,7 +79,8 @@ private:
             fmt::format("{} {}, and this dispatch took {}{}.",
                         measured_.launch_ns ? "An empty kernel takes" : "A launch is assumed to take at most",
                         format_duration(cost), format_duration(duration()),
-                        minor ? ", so launch overhead cannot be the cause" : "")};
+                        minor ? ", so launch overhead cannot be the cause" : ""),
+            !measured_.launch_ns};
     }
 
     GapPart too_few_wavefronts() {
@@ -108,11 +116,22 @@ private:
                                     format_percent(*busy));
         }
         if (!busy_ns)
-            return {"memory bandwidth",
-                    {},
-                    measured_.memory_bytes ? "The card's bandwidth is not known."
-                                           : "FetchSize, WriteSize and MemUnitBusy were not measured."};
+            return estimated_bandwidth(launch_ns);
         return {"memory bandwidth", claim(*busy_ns - (explained_ns_ - launch_ns)), evidence};
+    }
+
+    GapPart estimated_bandwidth(double launch_ns) {
+        if (card_.bytes_per_second == 0)
+            return {"memory bandwidth", {}, "The card's bandwidth is not known."};
+        std::string evidence = "FetchSize, WriteSize and MemUnitBusy were not measured.";
+        if (!facts_.memory_bytes)
+            return {"memory bandwidth", {}, evidence};
+        const double busy_ns = *facts_.memory_bytes * measured_.work_items / card_.bytes_per_second * 1e9;
+        evidence += fmt::format(" With no cache hits, the code's {} bytes per work-item take {}.",
+                                render::format_number(*facts_.memory_bytes), format_duration(busy_ns));
+        if (busy_ns > duration())
+            return {"memory bandwidth", {}, evidence + " It took less, so caches served some."};
+        return {"memory bandwidth", claim(busy_ns - (explained_ns_ - launch_ns)), evidence, true};
     }
 
     // While neither unit works, every resident wavefront is waiting. The two may overlap, so this is the
@@ -120,12 +139,21 @@ private:
     GapPart latency(double otherwise_idle_ns) {
         const std::optional<double> alu = measured_.valu_busy_percent, memory = measured_.memory_busy_percent;
         if (!alu || !memory)
-            return {"latency", {}, "VALUBusy and MemUnitBusy were not both measured."};
+            return {"latency", {}, "VALUBusy and MemUnitBusy were not both measured." + cover()};
         const double idle = std::max(0.0, 100 - *alu - *memory);
         return {
             "latency", claim(duration() * idle / 100 - otherwise_idle_ns),
-            fmt::format("With the ALU {} busy and the memory unit {}, both waited at least {} of the time.",
-                        format_percent(*alu), format_percent(*memory), format_percent(idle))};
+            fmt::format("With the ALU {} busy and the memory unit {}, both waited at least {} of the time.{}",
+                        format_percent(*alu), format_percent(*memory), format_percent(idle), cover())};
+    }
+
+    std::string cover() const {
+        if (!facts_.waves_per_simd)
+            return {};
+        const double resident =
+            std::min(*facts_.waves_per_simd, static_cast<double>(spread_.waves) / spread_.simds);
+        return fmt::format(" Wavefronts to hide it: {} per SIMD, of {}.", render::format_number(resident),
+                           card_.chip->max_waves);
     }
 
     GapPart remainder() const {
@@ -139,6 +167,7 @@ private:
 
     const Card& card_;
     const Spread& spread_;
+    const StaticFacts& facts_;
     const Measured& measured_;
     double predicted_ns_, explained_ns_;
 };
@@ -155,7 +184,8 @@ std::string verdict_on(const Gap& gap) {
         fmt::format("It takes {:.1f} times its best case", gap.measured_ns / gap.predicted_ns);
     const std::string share = format_percent(100 * *largest.ns / excess);
     if (&largest != &gap.parts.back())
-        return fmt::format("{}; the largest part of the gap is {} ({}).", slower, largest.cause, share);
+        return fmt::format("{}; the largest part of the gap is {} ({}{}).", slower, largest.cause, share,
+                           largest.estimated ? ", estimated" : "");
     const bool unmeasured = std::ranges::any_of(gap.parts, [](const GapPart& part) { return !part.ns; });
     return fmt::format("{}, and {} of the gap is unexplained{}.", slower, share,
                        unmeasured ? "; `record -e all` measures the missing evidence" : "");
@@ -168,13 +198,14 @@ void check_known(const Card& card, const Measured& measured) {
         fail(EINVAL, "the card's compute units and clock are not known");
 }
 
-Gap split(double predicted_per_second, const Card& card, const Spread& spread, const Measured& measured) {
+Gap split(double predicted_per_second, const Card& card, const Spread& spread, const StaticFacts& facts,
+          const Measured& measured) {
     Gap gap;
     gap.predicted_items_per_second = predicted_per_second;
     gap.predicted_ns = measured.work_items / predicted_per_second * 1e9;
     gap.measured_ns = measured.duration_ns;
     gap.measured_items_per_second = measured.work_items / measured.duration_ns * 1e9;
-    gap.parts = Ledger(gap.predicted_ns, card, spread, measured).parts();
+    gap.parts = Ledger(gap.predicted_ns, card, spread, facts, measured).parts();
     gap.verdict = verdict_on(gap);
     return gap;
 }
@@ -183,13 +214,15 @@ Gap split(double predicted_per_second, const Card& card, const Spread& spread, c
 
 Gap explain_gap(double predicted_items_per_second, const Card& card, const Measured& measured) {
     check_known(card, measured);
-    return split(predicted_items_per_second, card, spread_of(card, card.chip->wave_size, measured), measured);
+    return split(predicted_items_per_second, card, spread_of(card, card.chip->wave_size, measured), {},
+                 measured);
 }
 
 Gap explain_gap(const Kernel& kernel, const Card& card, const Trips& trips, const Measured& measured) {
     check_known(card, measured);
     const Spread spread = spread_of(card, kernel.wave_size, measured);
-    std::optional<double> alu = work_of(kernel, trips).alu;
+    const Work work = work_of(kernel, trips);
+    std::optional<double> alu = work.alu;
     std::vector<std::string> basis = path_assumptions(kernel, trips);
     if (measured.valu_per_wave > 0 && !kernel.chip->vliw()) {
         const double converged = measured.valu_utilization_percent.value_or(100) / 100 / spread.lane_fill;
@@ -199,7 +232,8 @@ Gap explain_gap(const Kernel& kernel, const Card& card, const Trips& trips, cons
     Bounds best = bounds({.alu = alu, .memory_bytes = {}}, card, kernel.wave_size);
     if (!best.alu)
         fail(EINVAL, "the kernel has no vector instructions to predict its time from");
-    Gap gap = split(*best.alu, card, spread, measured);
+    const StaticFacts facts{work.memory_bytes, occupancy(kernel, measured.launch).waves_per_simd};
+    Gap gap = split(*best.alu, card, spread, facts, measured);
     gap.assumptions = std::move(best.assumptions);
     gap.assumptions.insert(gap.assumptions.end(), basis.begin(), basis.end());
     return gap;

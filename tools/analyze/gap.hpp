@@ -25,6 +25,7 @@ struct GapPart {
     std::string cause;
     std::optional<double> ns; // nothing where the evidence was not measured
     std::string evidence;
+    bool estimated = false; // from an assumption or from static counts
 };
 
 // The parts add up to measured_ns - predicted_ns.

@@ -40,7 +40,7 @@ void add_ir(std::vector<Kernel>& kernels, std::string_view module) {
         const std::string_view line = take_line(module);
         if (line.starts_with("define "))
             current = &definitions[defined_name(line)];
-        if (current)
+        if (current && !starts_with_any(line, {"    #dbg_", "  call void @llvm.dbg."}))
             append_without_location(*current, line);
         if (line == "}")
             current = nullptr;

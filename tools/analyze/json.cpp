@@ -109,6 +109,7 @@ void write_gap(JsonWriter& json, const Gap& gap) {
     write_objects(json, "parts", gap.parts, [&](const GapPart& part) {
         json.member("cause", part.cause);
         json.member("ns", part.ns);
+        json.member("estimated", part.estimated);
         json.member("evidence", part.evidence);
     });
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_set>
 
 namespace gpuc::analyze {
 
@@ -23,6 +24,9 @@ uint64_t Mix::instructions() const {
 std::vector<ListingRow> listing(const Kernel& kernel) {
     const std::string_view isa = kernel.isa;
     std::vector<ListingRow> rows;
+    // A generated kernel on one line would otherwise be repeated for each of its instructions.
+    constexpr size_t long_line = 200;
+    std::unordered_set<const char*> long_lines_shown;
     const auto end_of = [&](size_t next) {
         return next < kernel.marks.size() ? kernel.marks[next].isa_offset : isa.size();
     };
@@ -37,8 +41,11 @@ std::vector<ListingRow> listing(const Kernel& kernel) {
         const SourceFile& file = (*kernel.files)[mark.file];
         row.file = file.name;
         row.line = mark.line;
-        if (mark.line <= file.lines.size())
-            row.source = file.lines[mark.line - 1];
+        if (mark.line > file.lines.size())
+            continue;
+        row.source = file.lines[mark.line - 1];
+        if (row.source.size() > long_line && !long_lines_shown.insert(row.source.data()).second)
+            row.source = "(as above)";
     }
     return rows;
 }

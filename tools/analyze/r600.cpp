@@ -25,9 +25,9 @@ uint64_t configured(std::string_view prologue, uint64_t register_offset) {
     return 0;
 }
 
-// "T1.XY" names two channels of four bytes.
+// "T1.XY" names two channels of four bytes, and "T1" all four.
 uint64_t channel_bytes(std::string_view operand) {
-    return 4 * after(operand, ".").size();
+    return 4 * (contains(operand, ".") ? after(operand, ".").size() : 4);
 }
 
 void count_fetch(Mix& mix, std::string_view mnemonic) {
@@ -51,9 +51,8 @@ void count_control(Mix& mix, std::string_view mnemonic, std::string_view operand
     if (mnemonic.starts_with("MEM_RAT")) {
         const std::string_view operation = take_word(operands);
         ++mix[operation.starts_with("STORE") || operation == "MSKOR" ? Unit::write : Unit::atomic];
-        mix.memory_bytes += operation == "STORE_RAW" || operation == "STORE_DWORD"
-                                ? std::max<uint64_t>(4, channel_bytes(first_word(operands)))
-                                : 4;
+        mix.memory_bytes +=
+            operation == "STORE_RAW" || operation == "STORE_DWORD" ? channel_bytes(first_word(operands)) : 4;
     } else if (starts_with_any(mnemonic, {"ALU", "TEX", "VTX", "LOOP_", "END_LOOP", "JUMP", "ELSE", "POP",
                                           "PUSH", "CONTINUE", "CALL_FS", "CF_END"})) {
         ++mix[Unit::branch];

@@ -170,7 +170,7 @@ std::string gap_text(const Gap& gap, size_t width) {
     Table table({{"Part of the gap", Cell::text}, {"Time"}, {"Share"}, {"Evidence", Cell::prose}});
     const double excess = gap.measured_ns - gap.predicted_ns;
     for (const GapPart& part : gap.parts)
-        table.add({part.cause, format_duration(part.ns.value_or(NAN)),
+        table.add({part.cause + (part.estimated ? " (est.)" : ""), format_duration(part.ns.value_or(NAN)),
                    format_percent(excess > 0 ? 100 * part.ns.value_or(NAN) / excess : NAN), part.evidence});
     const std::string lead =
         fmt::format("Predicted against measured: at best {} ({} work-items/s), measured {} ({}). {}",

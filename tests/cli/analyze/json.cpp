@@ -1,0 +1,154 @@
+#include "tests/support/support.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+
+using namespace gpuc;
+using nlohmann::json;
+using Arguments = std::vector<std::string>;
+
+namespace {
+
+std::string fixture(const std::string& name = "kernels.cl") {
+    return test::source_path("tests/fixtures/analyze/" + name);
+}
+
+json analyzed(const Arguments& arguments, const SpawnOptions& options = {}) {
+    Arguments command = {"analyze", "--format", "json"};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    const Captured result = test::gpucounter(command, options);
+    assert_status(result, 0);
+    expect_equal(result.err, "");
+    return json::parse(result.out);
+}
+
+json kernel_of(const std::string& source, const std::string& target) {
+    const TempDir folder;
+    write_file(folder / "k.cl", source);
+    return analyzed({folder / "k.cl", "--target", target})["kernels"][0];
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+    for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+        text.replace(at, from.size(), to);
+    return text;
+}
+
+} // namespace
+
+Test(analyze, every_generation_gives_the_counts_that_the_source_implies) {
+    const json kernels =
+        analyzed({fixture(), "--target",
+                  "HD 5870,barts,cayman,gfx600,gfx701,RX 580,gfx900,gfx90a,gfx1010,gfx1030,gfx1100,gfx1201"})
+            ["kernels"];
+    cr_assert_eq(kernels.size(), 2 * 12);
+    for (const json& kernel : kernels) {
+        const bool copy = kernel["name"] == "copy";
+        const std::string target = kernel["target"];
+        cr_expect(kernel["lds_bytes"] == (copy ? 0 : 1024) && kernel["scratch_bytes"] == 0, "%s",
+                  target.c_str());
+        cr_expect(kernel["memory_bytes"] == (copy ? 32 : 12) && kernel["writes"] == 1, "%s", target.c_str());
+        cr_expect(kernel["instruction_mix"]["unknown"] == 0 && kernel["instructions"] > 5, "%s",
+                  target.c_str());
+        cr_expect(kernel["occupancy_percent"] > 50 && kernel["occupancy_limit"].is_string(), "%s",
+                  target.c_str());
+        expect_contains(kernel["ir"].get<std::string>(), "@" + kernel["name"].get<std::string>() + "(");
+        cr_expect_eq(kernel["ir"].get<std::string>().find("dbg"), std::string::npos);
+        if (target.starts_with("gfx")) {
+            cr_expect(kernel["vgprs"] > 0 && kernel["sgprs"] > 0);
+            cr_expect(kernel["waves_per_simd"] == kernel["llvm_waves_per_simd"], "%s", target.c_str());
+            expect_contains(kernel["isa"].get<std::string>(), "s_endpgm");
+        } else {
+            const double slots = kernel["alu_bundles"].get<double>() * (target == "cayman" ? 4 : 5);
+            cr_expect(kernel["gprs"] > 0 && kernel["vgprs"].is_null() && kernel["sgprs"].is_null());
+            cr_expect_float_eq(slots * kernel["alu_packing_percent"].get<double>() / 100,
+                               kernel["scalar_operations"].get<double>(), 1e-6);
+        }
+        const json& loops = kernel["loops"];
+        cr_assert_eq(loops.size(), copy ? 0 : 2, "%s", target.c_str());
+        cr_expect(copy || (loops[0]["line"] == 12 && loops[1]["line"] == 14 && loops[1]["parent"] == 1 &&
+                           loops[1]["fetches"] == 1),
+                  "%s: %s", target.c_str(), loops.dump().c_str());
+    }
+}
+
+Test(analyze, options_set_the_launch_the_card_and_the_trips) {
+    const json kernel =
+        analyzed({fixture(), "-k", "nes*", "--target", "gfx1030", "--wave-size", "64", "--work-group-size",
+                  "128", "--dynamic-lds", "15360", "--trips", "1=10,2=100", "--bandwidth", "4.008",
+                  "--work-items", "1000", "--measured-ms", "1.25"})["kernels"][0];
+    expect_equal(kernel["wave_size"].dump(), 64);
+    expect_equal(kernel["occupancy_percent"].dump(), 25);
+    expect_equal(kernel["occupancy_limit"].get<std::string>(), "lds");
+    cr_expect_float_eq(kernel["bounds"]["memory_items_per_second"].get<double>(), 4.008e9 / (8 + 4 * 1000),
+                       1);
+    expect_contains(kernel["gap"]["verdict"].get<std::string>(), "memory bandwidth");
+}
+
+Test(analyze, spills_and_scratch_are_reported) {
+    const json kernel =
+        kernel_of("kernel __attribute__((amdgpu_num_vgpr(24))) void k(volatile global float16* p) {\n"
+                  "  p += get_local_id(0); float16 a = p[0], b = p[1], c = p[2];\n"
+                  "  p[0] = c; p[1] = b; p[2] = a; }",
+                  "gfx900");
+    cr_expect(kernel["vgpr_spills"] > 0 && kernel["scratch_bytes"] > 0 &&
+              kernel["instruction_mix"]["scratch"] > 0);
+    expect_equal(kernel["memory_bytes"].dump(), 6 * 64);
+}
+
+Test(analyze, names_that_yaml_and_assembly_would_quote_are_kept) {
+    for (const char* name : {"y", "größe"}) {
+        const json kernel =
+            kernel_of(fmt::format("kernel void {}(global int* p) {{ *p = 1; }}", name), "gfx900");
+        expect_equal(kernel["name"].get<std::string>(), name);
+        expect_contains(kernel["ir"].get<std::string>(), "store i32 1");
+    }
+}
+
+Test(analyze, sources_as_editors_save_them_give_the_clean_result) {
+    const std::string clean = "// note\n" + read_file(fixture());
+    const json expected = kernel_of(clean, "gfx900");
+    for (const std::string& variant :
+         {replaced(clean, "\n", "\r\n"), replaced(clean, "\n", "\r"), "\xEF\xBB\xBF" + clean,
+          replaced(clean, "note", "größe 大"), replaced(clean, "note", "gr\xF6\xDF")}) {
+        json kernel = kernel_of(variant, "gfx900");
+        for (size_t row = 0; row < kernel["source_lines"].size(); ++row)
+            kernel["source_lines"][row]["file"] = expected["source_lines"][row]["file"];
+        cr_expect(kernel == expected, "%s", json::diff(expected, kernel).dump().c_str());
+    }
+}
+
+Test(analyze, include_folders_may_have_spaces) {
+    const TempDir folder;
+    std::filesystem::create_directory(folder / "my héaders");
+    write_file(folder / "my héaders/size.h", "#define SIZE (2 * HALF)\n");
+    write_file(folder / "-my kernel.cl", "#include <size.h>\nkernel void k(global int* p) {\n"
+                                         "volatile local int l[SIZE]; l[p[0]] = 1; p[1] = l[p[2]]; }");
+    for (const Arguments& options :
+         {Arguments{"-I", "my héaders", "-DHALF=8"}, Arguments{"-I my héaders", "-D HALF=8"},
+          Arguments{"-I \"my héaders\" -DHALF=8"}}) {
+        Arguments arguments = {"./-my kernel.cl", "--target", "gfx900", "--"};
+        arguments.insert(arguments.end(), options.begin(), options.end());
+        expect_equal(analyzed(arguments, {.directory = folder.path()})["kernels"][0]["lds_bytes"].dump(), 64);
+    }
+}
+
+Test(analyze, ten_megabytes_of_isa_are_shown_whole) {
+    constexpr int count = 4 * 60'000;
+    const Captured result = test::gpucounter(
+        {"analyze", fixture("repeated.cl"), "--target", "gfx900", "--isa", "--", "-DTIMES=X4"});
+    assert_status(result, 0);
+    cr_expect_gt(result.out.size(), 10'000'000);
+    int shown = 0;
+    for (size_t at = 0; (at = result.out.find("\tv_fma_f32", at + 1)) != std::string::npos;)
+        ++shown;
+    expect_equal(shown, count);
+    cr_expect(result.out.ends_with("\ts_endpgm\n"));
+}
+
+Test(analyze, a_bound_needs_no_compiler) {
+    const json target =
+        analyzed({"--target", "HD 4850", "--bundles", "6426"}, {.env = {"PATH=/nowhere"}})["targets"][0];
+    cr_expect_float_eq(target["bounds"]["alu_items_per_second"].get<double>(), 16.2e6, 0.05e6);
+}

@@ -1,0 +1,119 @@
+#include "tests/support/follower.hpp"
+#include "tests/support/support.hpp"
+
+#include <filesystem>
+
+using namespace gpuc;
+using Arguments = std::vector<std::string>;
+
+namespace {
+
+std::string fixture() {
+    return test::source_path("tests/fixtures/analyze/kernels.cl");
+}
+
+Captured analyze_source(std::string_view source, const Arguments& arguments) {
+    Arguments command = {test::build_path("bin/gpucounter"), "analyze", "-"};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    return capture(command, {}, source);
+}
+
+std::string refusal(Arguments arguments, const SpawnOptions& options = {}) {
+    arguments.insert(arguments.begin(), "analyze");
+    const Captured result = test::gpucounter(arguments, options);
+    assert_status(result, 2);
+    expect_equal(result.out, "");
+    return result.err;
+}
+
+} // namespace
+
+Test(analyze, targets_stand_side_by_side_with_source_beside_the_isa) {
+    const Captured result =
+        analyze_source(read_file(fixture()), {"--target", "cypress,gfx1100", "--isa", "--ir"});
+    assert_status(result, 0);
+    for (const char* part :
+         {"Kernel nested\n", "cypress      gfx1100\n", "ALU packing", "Limited by",
+          "They assume:", "LLVM IR of nested for cypress:\ndefine", "; input.cl:18  out[item] = sum;\n"})
+        expect_contains(result.out, part);
+}
+
+Test(analyze, a_target_that_llvm_lacks_gets_a_plain_message_and_spares_the_others) {
+    const Captured result = test::gpucounter({"analyze", fixture(), "--target", "rv770,gfx900"});
+    assert_status(result, 2);
+    expect_contains(result.err, "gpucounter: rv770: LLVM cannot compile OpenCL for this chip");
+    expect_contains(result.out, "gfx900");
+}
+
+Test(analyze, an_unresolved_builtin_is_an_error_and_no_count) {
+    for (const char* target : {"gfx1100", "cypress"}) {
+        const Captured result = analyze_source("__attribute__((overloadable)) float missing(float);\n"
+                                               "kernel void k(global float* p) { *p = missing(*p); }",
+                                               {"--target", target});
+        assert_status(result, 2);
+        expect_contains(result.err, ": missing. Neither the source nor");
+        expect_equal(result.out, "");
+    }
+    expect_contains(analyze_source("kernel void k(int i) { printf(\"%d\", i); }", {"--target", "gfx900"}).err,
+                    "unresolved in k: printf.");
+}
+
+Test(analyze, a_compile_error_is_shown_once_for_all_targets) {
+    const Captured result = analyze_source("kernel void k() { oops; }", {"--target", "gfx900,gfx906"});
+    assert_status(result, 2);
+    expect_contains(result.err, "input.cl:1:19: error");
+    expect_equal(result.err.find("undeclared"), result.err.rfind("undeclared"));
+    expect_contains(result.err, "gfx900, gfx906: the source does not compile");
+}
+
+Test(analyze, a_helper_is_no_kernel) {
+    const Captured result = analyze_source("int helper(int i) { return i; }", {"--target", "gfx900,cypress"});
+    assert_status(result, 2);
+    expect_contains(result.err, "gfx900, cypress: the source defines no kernel");
+}
+
+Test(analyze, source_text_cannot_drive_the_terminal) {
+    const Captured result =
+        analyze_source("kernel void k(global int* p) { *p = 1; /* \x1b[2J */ }", {"-t", "gfx900", "--isa"});
+    expect_contains(result.out, "\\x1b[2J");
+}
+
+Test(analyze, each_mistake_has_its_message) {
+    const TempDir folder;
+    const std::string copy = folder / "k.cl";
+    write_file(copy, read_file(fixture()));
+    expect_contains(refusal({copy}), "--target");
+    expect_contains(refusal({"-t", "gfx900"}), "source file");
+    expect_contains(refusal({folder / "absent.cl", "-t", "gfx900"}), "No such file");
+    expect_contains(refusal({folder.path(), "-t", "gfx900"}), "Is a directory");
+    expect_contains(refusal({copy, "-t", "gfx900", "-o", copy}), "overwrite the source");
+    expect_contains(refusal({copy, "-t", "gfx900", "-k", "cpy"}), "The source has: copy, nested");
+    expect_contains(refusal({copy, "-t", "gfx900", "--trips", "1,000"}), "without separators");
+    expect_contains(refusal({copy, "-t", "gfx900", "--work-group-size", "0"}), "must be from 1");
+    expect_contains(refusal({copy, "-t", "gfx900", "--measured-ms", "1"}), "--work-items");
+    expect_contains(refusal({"-t", "gfx902", "--alu-count", "10"}), "--compute-units");
+    expect_contains(refusal({copy, "-t", "gfx900"}, {.env = {"PATH=/nowhere"}}), "apt install clang");
+    expect_contains(refusal({copy, "-t", "gfx900"}, {.env = {"GPUCOUNTER_LIBCLC=/nowhere"}}), "remove Mesa");
+}
+
+Test(analyze, watch_follows_saves_errors_and_headers) {
+    const TempDir folder;
+    const std::string source = "#include \"size.h\"\nkernel void k(global int* p) {\n"
+                               "volatile local int l[SIZE]; l[p[0]] = 1; p[1] = l[p[2]]; }";
+    write_file(folder / "k.cl", source);
+    test::Follower watch(
+        {test::build_path("bin/gpucounter"), "analyze", folder / "k.cl", "-t", "gfx900", "--watch"});
+    const auto next = [&] { return watch.until("Ctrl-C ends."); };
+    expect_contains(next(), "'size.h' file not found");
+
+    write_file(folder / "size.h", "#define SIZE 16\n");
+    expect_contains(next(), "Kernel k");
+    write_file(folder / "k.cl", "oops");
+    expect_contains(next(), "does not compile");
+
+    write_file(folder / "k.cl.new", source);
+    std::filesystem::rename(folder / "k.cl.new", folder / "k.cl");
+    expect_contains(next(), "Nothing changed.");
+    write_file(folder / "size.h", "#define SIZE 32\n");
+    expect_contains(next(), "LDS bytes      64  128");
+}

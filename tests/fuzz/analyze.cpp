@@ -1,0 +1,48 @@
+// The readers of code objects, of clang's assembly and IR, and of llvm-objdump's listing.
+#include "base/error.hpp"
+#include "tools/analyze/disassembly.hpp"
+#include "tools/analyze/gcn.hpp"
+#include "tools/analyze/ir.hpp"
+#include "tools/analyze/r600.hpp"
+#include "tools/analyze/text.hpp"
+
+using namespace gpuc::analyze;
+
+namespace {
+
+void show(std::vector<Kernel> kernels, const Chip* chip) {
+    for (Kernel& kernel : kernels) {
+        kernel.chip = chip;
+        summary_text(kernel);
+        listing_text(kernel);
+        work_of(kernel, {{0, 2}});
+    }
+}
+
+void read(std::string_view bytes) {
+    static const Chip *vliw = find_target("cypress").chip, *gcn = find_target("gfx900").chip;
+    if (const std::optional<CodeObject> object = find_code_object(bytes)) {
+        show(object->kernels, object->chip);
+        return;
+    }
+    std::vector<Kernel> kernels(1);
+    kernels[0].name = "k";
+    add_ir(kernels, bytes);
+    if (const Assembly listing = parse_disassembly(bytes, {{"k", {0, 0x400}}}); !listing.functions.empty()) {
+        add_gcn_code(kernels, listing);
+        show(kernels, gcn);
+    }
+    const Assembly assembly = parse_assembly(bytes);
+    show(read_r600(assembly), vliw);
+    show(read_gcn(assembly), gcn);
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+    try {
+        read({reinterpret_cast<const char*>(data), size});
+    } catch (const gpuc::Error&) {
+    }
+    return 0;
+}

@@ -1,0 +1,19 @@
+#include "tests/support/code_object.hpp"
+
+#include "tools/analyze/toolchain.hpp"
+
+namespace gpuc::test {
+
+analyze::Arguments bare_clang(const std::string& path, std::string_view chip,
+                              const analyze::Arguments& options) {
+    const analyze::Chip& target = *analyze::find_target(chip).chip;
+    analyze::Arguments command = {analyze::find_clang(), "-x", "cl", "-O3", "-w",
+                                  "-nogpulib",           "-o", "-",  path};
+    command.insert(command.end(), {target.vliw() ? "--target=r600--" : "--target=amdgcn-amd-amdhsa",
+                                   "-mcpu=" + std::string(target.name), "-fno-crash-diagnostics", "-Xclang",
+                                   "-mlink-builtin-bitcode", "-Xclang", analyze::find_libclc(target)});
+    command.insert(command.end(), options.begin(), options.end());
+    return command;
+}
+
+} // namespace gpuc::test

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/file.hpp"
+#include "base/process.hpp"
+
+namespace gpuc::test {
+
+// Runs a program that does not end by itself, and follows its standard output and error as one stream.
+class Follower {
+public:
+    explicit Follower(const std::vector<std::string>& argv);
+    Follower(const Follower&) = delete;
+    Follower& operator=(const Follower&) = delete;
+    ~Follower();
+
+    // What it printed since the last call, up to and with `marker`. Throws if it ends or falls silent first.
+    std::string until(std::string_view marker);
+
+private:
+    Fd output_;
+    pid_t child_;
+    std::string unread_;
+};
+
+} // namespace gpuc::test
