@@ -4,13 +4,25 @@
 #include <cmath>
 
 namespace gpuc::render {
+namespace {
+
+bool needs_apostrophe(std::string_view text) {
+    const char c = text.empty() ? ' ' : text[0];
+    return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r' || c == '\'';
+}
+
+// Both separators are quoted in both styles, since a spreadsheet splits at its own.
+bool needs_quotes(std::string_view text) {
+    const auto special = [](unsigned char c) { return c < ' ' || c == ',' || c == ';' || c == '"'; };
+    return text.starts_with(' ') || text.ends_with(' ') || std::ranges::any_of(text, special);
+}
+
+} // namespace
 
 std::string csv_field(std::string_view text) {
-    const bool guarded = text.substr(0, 1).find_first_of("=+-@\t\r'") == 0;
-    // Both separators are quoted in both styles, since a spreadsheet splits at its own.
-    const bool quoted = text.find_first_of(",;\"\r\n\t") != text.npos || text.starts_with(' ');
+    const bool quoted = needs_quotes(text);
     std::string field = quoted ? "\"" : "";
-    if (guarded)
+    if (needs_apostrophe(text))
         field += '\'';
     for (const char c : text)
         field.append(c == '"' ? 2 : 1, c);
@@ -24,6 +36,10 @@ char* write_exact(char* at, double value) {
     if (std::abs(value) < 1e18 && value == static_cast<double>(static_cast<int64_t>(value)))
         return std::to_chars(at, at + room, static_cast<int64_t>(value)).ptr;
     return std::to_chars(at, at + room, value).ptr;
+}
+
+void CsvWriter::text(std::string_view text) {
+    needs_apostrophe(text) || needs_quotes(text) ? field(csv_field(text)) : field(text);
 }
 
 void CsvWriter::number(double value) {

@@ -23,8 +23,8 @@ class CsvWriter {
 public:
     explicit CsvWriter(Output& out, CsvStyle style = {}) : out_(out), style_(style) {}
 
-    void text(std::string_view text) { field(csv_field(text)); }
-    // What csv_field() returned, or text known to need no quoting.
+    void text(std::string_view text);
+    // Text that is known to need no quoting.
     void field(std::string_view field) {
         out_.commit(begin_field());
         out_.write(field);

@@ -46,7 +46,7 @@ auto fields(Is<Layout> auto& v) {
     return std::tie(v.device, v.counts.columns, v.counts.requested);
 }
 auto fields(Is<Note> auto& v) {
-    return std::tie(v.text, v.general);
+    return std::tie(v.text, v.general, v.omits_commands);
 }
 
 template <typename T>

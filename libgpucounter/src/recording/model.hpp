@@ -137,6 +137,8 @@ struct Layout {
 struct Note {
     std::string text = {};
     bool general = false;
+    // Commands were left out on purpose, so a gap between the others is not idle time.
+    bool omits_commands = false;
 };
 
 // CLOCK_MONOTONIC of the recording host, in ns: the writer checks a runtime's times and moves them onto that

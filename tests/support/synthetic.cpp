@@ -1,0 +1,108 @@
+#include "tests/support/synthetic.hpp"
+
+namespace gpuc::test {
+
+using namespace recording;
+
+namespace {
+
+constexpr uint64_t origin_ns = 1'000'000'000;
+
+} // namespace
+
+Device vega(bool simulated) {
+    return {.name = "Radeon RX Vega",
+            .simulated = simulated,
+            .topology = {.generation = "gfx9",
+                         .chip = "gfx900",
+                         .shader_engines = 4,
+                         .compute_units = 64,
+                         .l2_channels = 16,
+                         .wave_size = 64,
+                         .shader_mhz = 1500,
+                         .memory_mhz = 945,
+                         .memory_bus_bits = 2048,
+                         .peak_bytes_per_second = 484'000'000'000}};
+}
+
+SyntheticRecording::SyntheticRecording(const std::string& path, const Device& device,
+                                       std::vector<std::string> requested)
+    : writer_(Writer::create(path, {.command = {"./program", "--size", "1"}})), stream_(*writer_, pid, pid),
+      device_(writer_->define(device)), queue_(writer_->define(Queue{.device = device_})),
+      requested_(std::move(requested)), now_ns_(origin_ns) {
+    writer_->set_start(origin_ns);
+    writer_->define(Process{.pid = pid, .name = "program"});
+}
+
+SyntheticRecording::~SyntheticRecording() {
+    writer_->finish(0);
+}
+
+Id SyntheticRecording::site_for(const SyntheticCommand& command) {
+    Id& site = sites_[{command.name, command.kind, command.group_size}];
+    if (site != 0)
+        return site;
+    const bool is_kernel = command.kind == Kind::kernel;
+    return site = writer_->define(Site{.kind = command.kind,
+                                       .name = command.name,
+                                       .queue = is_device_command(command.kind) ? queue_ : 0,
+                                       .kernel = command.kernel,
+                                       .direction = command.direction,
+                                       .dimensions = is_kernel,
+                                       .local = {is_kernel ? command.group_size : 0}});
+}
+
+Id SyntheticRecording::layout_for(const EventCounts& counts) {
+    std::vector<std::string> events;
+    for (const auto& count : counts)
+        events.push_back(count.first);
+    Id& id = layouts_[events];
+    if (id != 0)
+        return id;
+    Layout layout{.device = device_, .counts = {{}, requested_.empty() ? events : requested_}};
+    for (const std::string& event : events) {
+        CountColumn column;
+        column.event = event;
+        column.offset = layout.counts.width();
+        layout.counts.columns.push_back(column);
+    }
+    return id = writer_->define(layout);
+}
+
+void SyntheticRecording::add(const SyntheticCommand& command, uint64_t times) {
+    const Id site = site_for(command);
+    const Id layout = command.counts.empty() ? 0 : layout_for(command.counts);
+    std::vector<uint64_t> row;
+    for (const auto& count : command.counts)
+        row.push_back(count.second);
+    for (uint64_t i = 0; i < times; ++i) {
+        const uint64_t start = now_ns_ + command.gap_ns;
+        now_ns_ = start + command.duration_ns;
+        const Entry entry = stream_.begin(site, start, command.size, 0, layout, row.size());
+        if (layout != 0)
+            entry.set_counts(row, command.flags);
+        if (!(command.flags & flag::unfinished))
+            entry.finish(command.duration_ns != 0 ? Times{start, start, start, now_ns_} : Times{}, command.flags);
+    }
+}
+
+void SyntheticRecording::transfer(Direction direction, uint64_t bytes, uint64_t duration_ns) {
+    const bool reads = direction == Direction::to_host;
+    add({.name = reads ? "clEnqueueReadBuffer" : "clEnqueueWriteBuffer",
+         .duration_ns = duration_ns,
+         .size = bytes,
+         .kind = reads ? Kind::read : Kind::write,
+         .direction = direction});
+}
+
+void SyntheticRecording::host_span(Kind kind, const std::string& name, uint64_t duration_ns) {
+    stream_.begin(site_for({.name = name, .kind = kind}), now_ns_, 0)
+        .finish({.start = now_ns_, .end = now_ns_ + duration_ns});
+}
+
+void SyntheticRecording::build(const std::string& options, uint64_t duration_ns) {
+    writer_->define(Program{.device = device_, .options = options, .start_ns = now_ns_, .end_ns = now_ns_ + duration_ns});
+    now_ns_ += duration_ns;
+}
+
+} // namespace gpuc::test

@@ -1,0 +1,97 @@
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "tools/cli/reading.hpp"
+#include "tools/formats/formats.hpp"
+#include "tools/report/findings.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace gpuc::cli {
+namespace {
+
+class ExportCommand : public ReadingCommand {
+    std::vector<Option> options() override {
+        return with_shared_options({
+            {"FILE", &paths_, "Recordings (default: gpucounter.data)"},
+            {"-f,--format",
+             &format_,
+             "Output format (default: by the extension of OUT, or else csv)",
+             "FORMAT",
+             {"csv", "json", "perfetto", "sqlite", "stream-profiler"}},
+            {"--spreadsheet", &spreadsheet_, "Semicolons and decimal commas, for csv and stream-profiler"},
+        });
+    }
+
+    int run() override {
+        if (format_.empty())
+            format_ = format_for(output_);
+        if (spreadsheet_ && format_ != "csv" && format_ != "stream-profiler")
+            fail(EINVAL, "--spreadsheet is for --format csv and stream-profiler, not {}", format_);
+        report::InputOptions options = input_options(paths_, extra_values());
+        options.show_progress = !render::is_standard_output(output_) || isatty(STDOUT_FILENO) == 0;
+        report::Input input(options);
+        if (!options.values.empty())
+            warn_of(never_measured(input.values()));
+
+        render::Output out(output_);
+        write(out, input);
+        out.flush();
+        warn_of(input.problems());
+        return 0;
+    }
+
+    static std::string format_for(const std::string& path) {
+        const std::string extension = lowercase(std::filesystem::path(path).extension().string());
+        if (extension == ".json" || extension == ".html" || extension == ".sqlite")
+            return extension.substr(1);
+        return extension == ".db" ? "sqlite" : "csv";
+    }
+
+    static std::vector<std::string> never_measured(const report::Values& values) {
+        std::map<std::string_view, std::vector<std::string_view>> by_reason;
+        for (const ValueInfo& column : values.shown())
+            if (!column.missing.empty())
+                by_reason[column.missing].push_back(column.name);
+        std::vector<std::string> lines;
+        lines.reserve(by_reason.size());
+        for (const auto& [reason, names] : by_reason)
+            lines.push_back(fmt::format("no values for {}: {}", join(names, ", "), reason));
+        return lines;
+    }
+
+    Names extra_values() const {
+        if (format_ == "stream-profiler")
+            return formats::stream_profiler_inputs();
+        return format_ == "csv" || format_ == "perfetto" ? Names() : report::finding_inputs();
+    }
+
+    void write(render::Output& out, report::Input& input) const {
+        const render::CsvStyle style = spreadsheet_ ? render::spreadsheet_style : render::CsvStyle();
+        if (format_ == "csv")
+            formats::write_csv(out, input, style);
+        else if (format_ == "stream-profiler")
+            formats::write_stream_profiler(out, input, style);
+        else if (format_ == "json")
+            formats::write_json(out, input);
+        else if (format_ == "perfetto")
+            formats::write_perfetto(out, input);
+        else
+            formats::write_sqlite(out, input);
+    }
+
+    std::vector<std::string> paths_;
+    std::string format_;
+    bool spreadsheet_ = false;
+};
+
+const Register<ExportCommand> command({
+    .name = "export",
+    .summary = "Write a recording as CSV, JSON, a Perfetto trace, SQLite or an HTML page",
+    .details =
+        "The output is the same in every locale. A value that was not measured is an empty cell or null.",
+});
+
+} // namespace
+} // namespace gpuc::cli

@@ -1,0 +1,50 @@
+#include "tools/cli/reading.hpp"
+
+#include "base/error.hpp"
+#include "tools/render/output.hpp"
+#include "tools/render/text.hpp"
+
+#include <filesystem>
+
+namespace gpuc::cli {
+
+std::vector<Option> ReadingCommand::with_shared_options(std::vector<Option> own) {
+    own.insert(
+        own.end(),
+        {{"-o,--output", &output_, "Write to this file instead of standard output", "OUT"},
+         {"-e,--events", &names_,
+          "Events, metrics, groups or NAME=FORMULA to show, instead of those that were recorded", "NAMES"},
+         {"-k,--kernel", &selection_.kernels, "Only kernels whose name matches", "GLOB"},
+         {"--range", &selection_.ranges, "Only commands enqueued inside a named range that matches", "GLOB"},
+         {"--id", &selection_.ids, "Only commands with these ids: 7, 10-20 or 100-", "IDS"}});
+    return own;
+}
+
+void ReadingCommand::protect(const std::string& recording) const {
+    std::error_code absent;
+    if (!render::is_standard_output(output_) && std::filesystem::equivalent(output_, recording, absent))
+        fail(EINVAL, "-o {} would overwrite the recording. Choose another name.", output_);
+}
+
+report::InputOptions ReadingCommand::input_options(const std::vector<std::string>& paths,
+                                                   Names extra_values) const {
+    for (const std::string& path :
+         paths.empty() ? std::vector<std::string>{report::default_recording} : paths)
+        protect(path);
+    return {.paths = paths,
+            .values = split_names(names_),
+            .extra_values = std::move(extra_values),
+            .selection = selection_};
+}
+
+void ReadingCommand::warn_of(const std::vector<std::string>& problems, bool shown) {
+    for (const std::string& problem : problems)
+        if (!shown)
+            warn(render::printable(problem));
+}
+
+size_t ReadingCommand::row_limit(std::optional<uint64_t> given, size_t fallback) {
+    return given == 0U ? SIZE_MAX : given.value_or(fallback);
+}
+
+} // namespace gpuc::cli

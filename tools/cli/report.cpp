@@ -1,0 +1,60 @@
+#include "tools/cli/reading.hpp"
+#include "tools/formats/json.hpp"
+#include "tools/formats/text.hpp"
+#include "tools/report/findings.hpp"
+#include "tools/report/summarize.hpp"
+
+namespace gpuc::cli {
+namespace {
+
+constexpr size_t default_rows = 40;
+constexpr size_t default_dispatches = 200;
+
+class ReportCommand : public ReadingCommand {
+    std::vector<Option> options() override {
+        return with_shared_options({
+            {"FILE", &paths_, "Recordings, merged if there are several (default: gpucounter.data)"},
+            {"-d,--dispatches", &list_dispatches_, "List single dispatches with their counters"},
+            {"--by-size", &by_size_, "Keep a kernel's global sizes apart"},
+            {"-s,--sort", &sort_, "total (the default), count, median, spread, name, order, or a counter",
+             "KEY"},
+            {"-n,--limit", &limit_, "Rows per table; 0 for all", "N"},
+            {"-f,--format", &format_, "Output format", "FORMAT", {"text", "json"}},
+        });
+    }
+
+    int run() override {
+        report::Input input(input_options(paths_, report::finding_inputs()));
+        const bool listed = list_dispatches_ || !input.selection().ids.empty();
+        const size_t dispatches =
+            std::min(row_limit(limit_, default_dispatches), report::most_listed_dispatches);
+        report::Report summary =
+            summarize(input, {.by_size = by_size_, .sort = sort_, .dispatches = listed ? dispatches : 0});
+        add_findings(summary);
+
+        render::Output out(output_);
+        if (format_ == "json")
+            formats::write_report_json(out, summary);
+        else
+            formats::write_report_text(out, summary, row_limit(limit_, default_rows));
+        out.flush();
+        warn_of(input.problems(), out.is_terminal());
+        return 0;
+    }
+
+    std::vector<std::string> paths_;
+    bool list_dispatches_ = false, by_size_ = false;
+    std::string sort_, format_ = "text";
+    std::optional<uint64_t> limit_;
+};
+
+const Register<ReportCommand> command({
+    .name = "report",
+    .summary = "Summarise recordings by kernel, and name the bottlenecks",
+    .details =
+        "Warm-up is a kernel's first dispatch in each process; median, spread and rates leave it out.\n"
+        "Spread is the interquartile range over the median. n/a means not measured.",
+});
+
+} // namespace
+} // namespace gpuc::cli

@@ -1,0 +1,67 @@
+#include "tools/report/activity.hpp"
+
+#include <algorithm>
+
+namespace gpuc::report {
+
+Activity& Activity::operator+=(const Activity& other) {
+    busy_ns += other.busy_ns;
+    short_gaps += other.short_gaps;
+    short_gap_ns += other.short_gap_ns;
+    long_gaps += other.long_gaps;
+    long_gap_ns += other.long_gap_ns;
+    longest_gap_ns = std::max(longest_gap_ns, other.longest_gap_ns);
+    return *this;
+}
+
+void ActivityMeter::add(uint64_t start_ns, uint64_t end_ns) {
+    if (start_ns < last_start_) {
+        late_ns_ += end_ns - start_ns;
+        return;
+    }
+    if (sorted_ == pending_.size() && (pending_.empty() || pending_.back().start <= start_ns))
+        ++sorted_;
+    pending_.push_back({start_ns, end_ns});
+    if (pending_.size() == 2 * window_)
+        retire_all_but(window_);
+}
+
+void ActivityMeter::retire_all_but(size_t kept) {
+    // Commands come in ordered runs, a queue at a time, which merging handles better than quicksort.
+    const auto unsorted = pending_.begin() + static_cast<ptrdiff_t>(sorted_);
+    std::ranges::stable_sort(unsorted, pending_.end(), {}, &Interval::start);
+    std::ranges::inplace_merge(pending_, unsorted, {}, &Interval::start);
+
+    const auto first_kept = pending_.end() - static_cast<ptrdiff_t>(kept);
+    std::for_each(pending_.begin(), first_kept, [&](Interval interval) { retire(interval); });
+    pending_.erase(pending_.begin(), first_kept);
+    sorted_ = kept;
+}
+
+void ActivityMeter::retire(Interval interval) {
+    if (activity_.busy_ns != 0 && interval.start > frontier_) {
+        const uint64_t gap = interval.start - frontier_;
+        ++(gap < long_gap_ns ? activity_.short_gaps : activity_.long_gaps);
+        (gap < long_gap_ns ? activity_.short_gap_ns : activity_.long_gap_ns) += gap;
+        activity_.longest_gap_ns = std::max(activity_.longest_gap_ns, gap);
+    }
+    if (interval.end > frontier_) {
+        activity_.busy_ns += interval.end - std::max(interval.start, frontier_);
+        frontier_ = interval.end;
+    }
+    last_start_ = interval.start;
+}
+
+Activity ActivityMeter::finish() {
+    retire_all_but(0);
+    pending_.shrink_to_fit();
+    for (uint64_t* idle : {&activity_.long_gap_ns, &activity_.short_gap_ns}) {
+        const uint64_t filled = std::min(*idle, late_ns_);
+        *idle -= filled;
+        late_ns_ -= filled;
+        activity_.busy_ns += filled;
+    }
+    return activity_;
+}
+
+} // namespace gpuc::report

@@ -1,0 +1,73 @@
+#include "tools/report/describe.hpp"
+
+#include "base/text.hpp"
+#include "tools/render/numbers.hpp"
+
+namespace gpuc::report {
+
+using namespace recording;
+
+std::string size_text(unsigned dimensions, const Size3& size) {
+    std::string text;
+    for (unsigned i = 0; i < dimensions && size[0] != 0; ++i)
+        text.append(i ? "x" : "").append(std::to_string(size[i]));
+    return text;
+}
+
+double work_items(unsigned dimensions, const Size3& size) {
+    double product = dimensions != 0 && size[0] != 0 ? 1 : report::unknown;
+    for (unsigned i = 0; i < dimensions; ++i)
+        product *= static_cast<double>(size[i]);
+    return product;
+}
+
+std::string_view time_source_name(TimeSource source) {
+    return source == TimeSource::device ? "device" : source == TimeSource::host ? "host" : "";
+}
+
+std::string_view why_untimed(uint32_t flags) {
+    if (flags & flag::simulated)
+        return "the simulator does not model time";
+    if (flags & flag::host_time)
+        return "times by the device's clock and by the host's are not mixed";
+    if (flags & flag::bad_timestamps)
+        return "the runtime's timestamps were wrong";
+    if (flags & flag::unfinished)
+        return "its end was never seen";
+    if (flags & flag::failed)
+        return "it ended with an error";
+    return flags & flag::imported ? "the imported file gives none" : "it was not timed";
+}
+
+std::string origin_text(uint32_t flags) {
+    std::vector<std::string> words;
+    for (const uint32_t bit : {flag::simulated, flag::imported, flag::sampled})
+        if (flags & bit)
+            words.push_back(flag_words(bit));
+    if (flags & flag::shared_gpu)
+        words.emplace_back("shared GPU");
+    return join(words, ", ");
+}
+
+std::string value_text(double value, std::string_view unit) {
+    if (unit == "percent")
+        return render::format_percent(value);
+    const std::string number = render::format_number(value);
+    const bool has_word = (unit == "KiB" || unit == "GB/s") && number != render::not_available;
+    return has_word ? number + ' ' + std::string(unit) : number;
+}
+
+std::string device_text(const Device* device) {
+    if (!device)
+        return "unknown device";
+    std::vector<std::string_view> labels;
+    const std::string name = lowercase(device->name);
+    if (device->simulated && name.find("simulated") == name.npos)
+        labels.emplace_back("simulated");
+    if (name.find(device->topology.chip) == name.npos)
+        labels.emplace_back(device->topology.chip);
+    const std::string shown = device->name.empty() ? "unnamed device" : device->name;
+    return labels.empty() ? shown : shown + " (" + join(labels, " ") + ')';
+}
+
+} // namespace gpuc::report

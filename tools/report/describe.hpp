@@ -1,0 +1,45 @@
+// The words in which every format speaks of a command.
+#pragma once
+
+#include "recording/reader.hpp"
+#include "tools/report/distribution.hpp"
+
+namespace gpuc::report {
+
+// Kernels and command buffers: what runs on the compute units.
+constexpr bool is_dispatch(recording::Kind kind) {
+    return kind == recording::Kind::kernel || kind == recording::Kind::command_buffer;
+}
+
+// Every other device command.
+constexpr bool is_transfer(recording::Kind kind) {
+    return is_device_command(kind) && !is_dispatch(kind);
+}
+
+// A time or size of a Command, as NaN where it is not known.
+constexpr double as_number(uint64_t value) {
+    return value == not_measured ? unknown : static_cast<double>(value);
+}
+
+// "1024x768"; empty where the size is not known, or was left to the runtime.
+std::string size_text(unsigned dimensions, const recording::Size3& size);
+
+// Unknown (NaN) for a command without a size.
+double work_items(unsigned dimensions, const recording::Size3& size);
+
+// "device", "host" or empty.
+std::string_view time_source_name(recording::TimeSource source);
+
+// Why a command with these flags has no duration.
+std::string_view why_untimed(uint32_t flags);
+
+// "simulated", "imported", "sampled" and "shared GPU", as far as they apply, joined by commas.
+std::string origin_text(uint32_t flags);
+
+// With the sign or word of its unit: "12.5%", "8192 KiB".
+std::string value_text(double value, std::string_view unit);
+
+// The name, with the chip and "simulated" where they apply. Takes null.
+std::string device_text(const recording::Device* device);
+
+} // namespace gpuc::report

@@ -1,0 +1,60 @@
+#include "tools/report/input.hpp"
+
+#include "base/error.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace gpuc::report {
+namespace {
+
+// Each recording stays open, and a large job has more ranks than the usual soft limit of 1024.
+void allow_many_files() {
+    rlimit limit{};
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+std::vector<recording::Recording> open_all(std::vector<std::string> paths) {
+    if (paths.empty() && !std::filesystem::exists(default_recording))
+        fail(ENOENT,
+             "there is no {} here. Name a recording, or make one with `gpucounter record -- PROGRAM`.",
+             default_recording);
+    if (paths.empty())
+        paths = {default_recording};
+    allow_many_files();
+    std::vector<recording::Recording> recordings;
+    recordings.reserve(paths.size());
+    for (const std::string& path : paths)
+        recordings.emplace_back(path);
+    return recordings;
+}
+
+} // namespace
+
+Input::Input(InputOptions options)
+    : options_(std::move(options)), recordings_(open_all(options_.paths)),
+      values_(recordings_, options_.values, options_.extra_values), problems_(recordings_.size()) {
+    // A malformed selection is refused before any output is opened.
+    const Selector trial(options_.selection, recordings_.front());
+}
+
+bool Input::is_partial(size_t recording) const {
+    return options_.selection.narrowed() || !problems_[recording].empty() ||
+           std::ranges::any_of(recordings_[recording].notes(),
+                               [](const auto& note) { return note.second.omits_commands; });
+}
+
+std::vector<std::string> Input::problems() const {
+    std::vector<std::string> all = values_.problems();
+    for (size_t index = 0; index < recordings_.size(); ++index)
+        for (const std::string& problem : problems_[index])
+            all.push_back(recordings_[index].path() + ": " + problem);
+    return all;
+}
+
+} // namespace gpuc::report

@@ -1,0 +1,70 @@
+// Recordings, opened to be read as one.
+#pragma once
+
+#include "tools/render/progress.hpp"
+#include "tools/report/selection.hpp"
+#include "tools/report/values.hpp"
+
+namespace gpuc::report {
+
+inline constexpr const char* default_recording = "gpucounter.data";
+
+struct InputOptions {
+    std::vector<std::string> paths = {}; // the default recording if there are none
+    Names values = {};                   // after -e
+    Names extra_values = {};             // for findings
+    Selection selection = {};
+    bool show_progress = true;
+};
+
+// What is made from an Input points into it.
+class Input {
+public:
+    explicit Input(InputOptions options);
+    Input(const Input&) = delete;
+    Input& operator=(const Input&) = delete;
+
+    const std::vector<recording::Recording>& recordings() const { return recordings_; }
+    const Selection& selection() const { return options_.selection; }
+    Values& values() { return values_; }
+    const Values& values() const { return values_; }
+
+    // Calls `visit(recording_index, command, selected)` for everything in each recording, in order.
+    void scan_all(const auto& visit) {
+        constexpr uint64_t commands_per_update = 1 << 14;
+        render::Progress progress("Reading", options_.show_progress);
+        uint64_t seen = 0;
+        for (size_t index = 0; index < recordings_.size(); ++index) {
+            Selector selector(options_.selection, recordings_[index]);
+            recording::Cursor cursor(recordings_[index]);
+            while (const recording::Command* command = cursor.next()) {
+                visit(index, *command, selector.accepts(*command));
+                if (++seen % commands_per_update == 0)
+                    progress.update((index + cursor.progress()) / recordings_.size());
+            }
+            problems_[index] = cursor.problems();
+        }
+    }
+
+    // Calls `visit(recording_index, command)` for the selected device commands.
+    void scan(const auto& visit) {
+        scan_all([&](size_t index, const recording::Command& command, bool selected) {
+            if (selected && is_device_command(command.site->kind))
+                visit(index, command);
+        });
+    }
+
+    // Whether commands are missing: filtered out, not chosen when recording, or lost. Then a gap between the
+    // others is no idle time. Complete once there has been a scan.
+    bool is_partial(size_t recording) const;
+    // Sentences on what is cut, damaged or lost; complete once there has been a scan.
+    std::vector<std::string> problems() const;
+
+private:
+    InputOptions options_;
+    std::vector<recording::Recording> recordings_;
+    Values values_;
+    std::vector<std::vector<std::string>> problems_;
+};
+
+} // namespace gpuc::report

@@ -1,0 +1,234 @@
+#include "tools/render/numbers.hpp"
+#include "tools/report/describe.hpp"
+#include "tools/report/findings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpuc::report {
+namespace {
+
+using render::format_bytes;
+using render::format_number;
+using render::format_percent;
+
+constexpr size_t most_kernels = 20;
+constexpr double notable_time_share = 0.02;
+
+constexpr double saturated_percent = 70;
+// Copies reach 60 to 90% of a memory's peak.
+constexpr double bandwidth_bound_percent = 55;
+constexpr double few_waves_per_simd = 2;
+constexpr double low_occupancy_percent = 25;
+constexpr double divergent_percent = 75;
+
+// One kernel, as the rules see it.
+class Subject {
+public:
+    Subject(const Report& report, const Group& kernel) : kernel(kernel), report_(report) {}
+
+    double operator[](std::string_view name) const { return report_.number(kernel, name); }
+    // ATI Stream Profiler has its own names for what imports keep as they came.
+    double alu_busy() const { return std::fmax((*this)["VALUBusy"], (*this)["ALUBusy"]); }
+    double memory_busy() const { return std::fmax((*this)["MemUnitBusy"], (*this)["FetchUnitBusy"]); }
+
+    Topology topology() const { return kernel.site->device ? kernel.site->device->topology : Topology(); }
+    bool is_rdna() const { return topology().generation.starts_with("gfx1"); }
+    double wave_size() const {
+        const recording::Kernel* info = kernel.site->kernel_info;
+        const uint32_t size = info && info->wave_size != 0 ? info->wave_size : topology().wave_size;
+        return size != 0 ? size : unknown;
+    }
+
+    // "MemUnitBusy is 83.0%." for each of the values that was measured.
+    std::vector<std::string> cite(std::initializer_list<std::string_view> names) const {
+        std::vector<std::string> evidence;
+        for (const std::string_view name : names) {
+            if (std::isnan((*this)[name]))
+                continue;
+            const ValueInfo& info = report_.values().columns()[*report_.values().find(name)];
+            std::string line = fmt::format("{} is {}.", info.name, value_text((*this)[name], info.unit));
+            if (std::ranges::find(evidence, line) == evidence.end())
+                evidence.push_back(std::move(line));
+        }
+        return evidence;
+    }
+
+    Finding finding(std::string_view kind, std::string_view predicate, std::vector<std::string> evidence,
+                    std::string advice) const {
+        return {.kind = kind,
+                .subject = std::string(kernel.name),
+                .sentence = fmt::format("{} {}.", kernel.title, predicate),
+                .evidence = std::move(evidence),
+                .advice = std::move(advice),
+                .label = origin_text(kernel.flags)};
+    }
+
+    const Group& kernel;
+
+private:
+    const Report& report_;
+};
+
+bool at_bandwidth(const Subject& it) {
+    return it["MemBandwidthPercent"] >= bandwidth_bound_percent && !(it.alu_busy() >= saturated_percent);
+}
+
+std::optional<Finding> memory_bound(const Subject& it) {
+    if (at_bandwidth(it))
+        return it.finding(
+            "memory_bound",
+            fmt::format("is bound by memory bandwidth: it reaches {} of the peak",
+                        format_percent(it["MemBandwidthPercent"])),
+            it.cite({"MemBandwidth", "FetchSize", "WriteSize", "MemUnitBusy", "VALUBusy"}),
+            "Move fewer bytes: use narrower types, reuse data through local memory, or fuse it with "
+            "the kernel that reads its output.");
+    if (it.memory_busy() >= saturated_percent && !(it.alu_busy() >= it.memory_busy()))
+        return it.finding("memory_bound",
+                          "is bound by memory accesses: the memory unit is busy most of the time",
+                          it.cite({"MemUnitBusy", "FetchUnitBusy", "MemUnitStalled", "FetchUnitStalled",
+                                   "L2CacheHit", "MemBandwidthPercent", "VALUBusy", "ALUBusy"}),
+                          "Issue fewer and wider loads and stores, such as float4, and keep reused values in "
+                          "registers or local memory.");
+    return std::nullopt;
+}
+
+std::optional<Finding> alu_bound(const Subject& it) {
+    if (!(it.alu_busy() >= saturated_percent) || it.memory_busy() > it.alu_busy())
+        return std::nullopt;
+    return it.finding(
+        "alu_bound", "is bound by arithmetic",
+        it.cite({"VALUBusy", "ALUBusy", "VALUInsts", "MemUnitBusy", "FetchUnitBusy"}),
+        "Hoist invariants out of loops, use narrower types, and try the native_ functions where their "
+        "precision will do.");
+}
+
+std::optional<Finding> too_few_wavefronts(const Subject& it) {
+    const bool fetches = it["VMemInsts"] > 0 || it["FetchSize"] > 0;
+    if (!fetches || at_bandwidth(it) || std::fmax(it.alu_busy(), it.memory_busy()) >= saturated_percent)
+        return std::nullopt;
+    const std::string_view predicate = "has too few wavefronts to hide fetch latency";
+    std::vector<std::string> evidence = it.cite({"OccupancyPercent", "VMemInsts", "FetchSize", "VALUBusy"});
+    const uint32_t simds = it.topology().compute_units * (it.is_rdna() ? 2 : 4);
+    if (it["Wavefronts"] < few_waves_per_simd * simds) {
+        evidence.insert(evidence.begin(),
+                        fmt::format("Wavefronts is {} for {} SIMDs, or {} each; about 4 keep a SIMD busy.",
+                                    format_number(it["Wavefronts"]), simds,
+                                    format_number(it["Wavefronts"] / simds)));
+        return it.finding(
+            "too_few_wavefronts", predicate, evidence,
+            "Launch more work-items: give each less to do, or join several dispatches into one.");
+    }
+    if (it["OccupancyPercent"] < low_occupancy_percent)
+        return it.finding(
+            "too_few_wavefronts", predicate, evidence,
+            "`gpucounter report --code` names what limits occupancy: registers, local memory or "
+            "work-group size. If nothing does, launch more work-groups.");
+    return std::nullopt;
+}
+
+// Counters do not say how wide the accesses were, and dense float4 takes 4 times the requests of float. Below
+// that, it takes a second sign: requests that keep coming back to the same lines.
+std::optional<Finding> poor_coalescing(const Subject& it) {
+    const double line_bytes = it.is_rdna() ? 128 : 64;
+    const double dense = it.wave_size() * sizeof(float) / line_bytes;
+    const double requests = it["L2RequestsPerInst"];
+    const double requested_bytes = requests * it["VMemInsts"] * it["Wavefronts"] * line_bytes;
+    const bool revisits = 1024 * (it["FetchSize"] + it["WriteSize"]) < 0.6 * requested_bytes;
+    const bool beyond_float4 = requests > 4.5 * dense;
+    if (!beyond_float4 && !(requests > 2.25 * dense && requests < 3.75 * dense && revisits))
+        return std::nullopt;
+    std::vector<std::string> evidence = it.cite({"FetchSize", "WriteSize", "MemUnitStalled"});
+    evidence.insert(evidence.begin(),
+                    fmt::format("L2RequestsPerInst is {}; neighbouring floats take {}{}.",
+                                format_number(requests), format_number(dense),
+                                beyond_float4 ? "" : ", so only 16-byte vectors would explain it"));
+    return it.finding(
+        "poor_coalescing", "has poor coalescing: its loads or stores scatter over many cache lines", evidence,
+        "Let neighbouring work-items touch neighbouring addresses: index by get_global_id(0) last, use "
+        "a structure of arrays, or reorder through local memory.");
+}
+
+std::optional<Finding> divergence(const Subject& it) {
+    const double active = it["VALUUtilization"];
+    if (!(active < divergent_percent))
+        return std::nullopt;
+    const recording::SiteInfo& site = *it.kernel.site;
+    const double group = it.kernel.local_varies ? unknown : work_items(site.dimensions, site.local);
+    const double filled = 100 * group / (std::ceil(group / it.wave_size()) * it.wave_size());
+    std::vector<std::string> evidence = it.cite({"VALUUtilization"});
+    if (filled < divergent_percent) {
+        evidence.push_back(fmt::format("Work-groups of {} fill {} of their wavefronts of {}.",
+                                       format_number(group), format_percent(filled),
+                                       format_number(it.wave_size())));
+        return it.finding(
+            "partial_wavefronts", "leaves lanes idle: its work-groups do not fill their wavefronts", evidence,
+            fmt::format("Make the work-group size a multiple of {}.", format_number(it.wave_size())));
+    }
+    return it.finding(
+        "divergence", fmt::format("loses {} of its lanes to divergence", format_percent(100 - active)),
+        evidence,
+        "Arrange the work so that neighbouring work-items take the same branch and loop equally "
+        "often, or replace short branches by select().");
+}
+
+std::optional<Finding> bank_conflicts(const Subject& it) {
+    // Before gfx10, LDSBankConflict is a share of all time, and so says whether the conflicts matter.
+    const bool harmless = !it.is_rdna() && it["LDSBankConflict"] < 2;
+    const bool costly = !it.is_rdna() && it["LDSBankConflict"] >= 10;
+    const bool frequent = it["LDSConflictsPerInst"] >= 2 || (it.is_rdna() && it["LDSBankConflict"] >= 50);
+    if (!costly && (!frequent || harmless))
+        return std::nullopt;
+    return it.finding("bank_conflicts", "has local memory (LDS) bank conflicts",
+                      it.cite({"LDSConflictsPerInst", "LDSBankConflict", "LDSInsts"}),
+                      "Pad each row of the __local array by one element, or index it so that neighbouring "
+                      "work-items use neighbouring words.");
+}
+
+// Only a Radeon's runtime means scratch memory by the private size that it reports.
+std::optional<Finding> spills(const Subject& it) {
+    const recording::Kernel* info = it.kernel.site->kernel_info;
+    const bool on_radeon = !it.topology().generation.empty() && !it.kernel.simulated();
+    std::vector<std::string> evidence;
+    if (it.kernel.spilled_registers > 0U)
+        evidence.push_back(
+            fmt::format("Its code object spills {} vector registers.", *it.kernel.spilled_registers));
+    if (on_radeon && info && info->private_bytes != recording::unknown && info->private_bytes != 0)
+        evidence.push_back(fmt::format("The runtime gives each work-item {} of scratch memory.",
+                                       format_bytes(info->private_bytes)));
+    if (evidence.empty())
+        return std::nullopt;
+    return it.finding("spills", "spills registers or private arrays to scratch memory", evidence,
+                      "Index private arrays by constants only, unroll less, or declare a smaller "
+                      "reqd_work_group_size so that the compiler may use more registers.");
+}
+
+} // namespace
+
+Names finding_inputs() {
+    return {
+        "Wavefronts",      "OccupancyPercent",    "VALUBusy",   "VALUUtilization",   "VALUInsts",
+        "VMemInsts",       "FetchSize",           "WriteSize",  "MemBandwidth",      "MemBandwidthPercent",
+        "MemUnitBusy",     "MemUnitStalled",      "L2CacheHit", "L2RequestsPerInst", "LDSInsts",
+        "LDSBankConflict", "LDSConflictsPerInst", "ALUBusy",    "FetchUnitBusy",     "FetchUnitStalled"};
+}
+
+std::vector<Finding> kernel_findings(const Report& report) {
+    const double negligible_ns = notable_time_share * report.kernel_ns();
+    std::vector<Finding> findings;
+    for (const Group* kernel : report.longest_kernels(most_kernels)) {
+        if (kernel->overflow || kernel->timing.total_ns < negligible_ns)
+            continue;
+        const Subject subject(report, *kernel);
+        // Causes come before the limits that they lead to.
+        for (const auto rule : {poor_coalescing, bank_conflicts, divergence, spills, too_few_wavefronts,
+                                memory_bound, alu_bound})
+            if (std::optional<Finding> finding = rule(subject))
+                findings.push_back(std::move(*finding));
+    }
+    return findings;
+}
+
+} // namespace gpuc::report

@@ -1,0 +1,55 @@
+#include "tools/report/model.hpp"
+
+#include "tools/report/describe.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gpuc::report {
+
+std::string Group::global_text() const {
+    return global_varies ? "varies" : size_text(site->dimensions, global);
+}
+
+std::string Group::local_text() const {
+    return local_varies ? "varies" : size_text(site->dimensions, site->local);
+}
+
+std::string_view Group::why_untimed() const {
+    return report::why_untimed(untimed_flags);
+}
+
+Measurement Group::value(size_t column) const {
+    return values.empty() ? Measurement{.missing = "no counters were recorded for it"} : values[column];
+}
+
+double Report::number(const Group& group, std::string_view name) const {
+    const std::optional<size_t> column = values().find(name);
+    return column ? group.value(*column).value : unknown;
+}
+
+double Report::kernel_ns() const {
+    double total = 0;
+    for (const Group& kernel : kernels)
+        total += std::fmax(kernel.timing.total_ns, 0);
+    return total;
+}
+
+double Report::busy_percent(const Usage& of) const {
+    if (!of.has_timeline() || input->is_partial(of.recording))
+        return unknown;
+    return 100 * static_cast<double>(of.activity.busy_ns) / static_cast<double>(of.activity.span_ns());
+}
+
+std::vector<const Group*> Report::longest_kernels(size_t limit) const {
+    std::vector<const Group*> longest;
+    longest.reserve(kernels.size());
+    for (const Group& kernel : kernels)
+        longest.push_back(&kernel);
+    std::ranges::stable_sort(longest, std::greater(),
+                             [](const Group* kernel) { return std::fmax(kernel->timing.total_ns, 0); });
+    longest.resize(std::min(limit, longest.size()));
+    return longest;
+}
+
+} // namespace gpuc::report

@@ -1,0 +1,122 @@
+// What a report says, whatever its format. A number that was not measured is NaN.
+#pragma once
+
+#include "tools/report/activity.hpp"
+#include "tools/report/input.hpp"
+
+namespace gpuc::report {
+
+// The durations of a group's commands, all by one clock.
+struct Timing {
+    recording::TimeSource source = recording::TimeSource::none;
+    uint64_t count = 0; // commands that this clock timed
+    double total_ns = unknown;
+    // A kernel's first dispatch in each process pays for compiling and for cold caches. Where there are
+    // later ones, first runs count towards `total_ns` and nothing below.
+    uint64_t first_runs = 0;
+    double first_run_ns = unknown; // their mean
+    Statistics steady;
+    double work_per_second = unknown;
+    std::vector<HistogramBar> histogram;
+};
+
+// Commands that are summed together: a kernel's dispatches, the transfers of one kind and direction, or the
+// spans of one named range or API function.
+struct Group {
+    std::string_view name;
+    // The name, with the device where the report has several, and the size where it keeps sizes apart.
+    std::string title = {};
+    const recording::SiteInfo* site = nullptr; // of the first command, which is in recordings()[recording]
+    size_t recording = 0;
+    recording::Size3 global = {}; // of the first command
+    bool global_varies = false, local_varies = false;
+    // Holds the sizes, or the kernels, that came after the limit on groups was reached.
+    bool overflow = false;
+
+    uint64_t count = 0;
+    uint32_t flags = 0;         // of any of its commands
+    uint32_t untimed_flags = 0; // of those without a duration
+    double work = unknown;      // work-items, or a transfer's bytes, in all
+    Timing timing;
+    std::vector<Measurement> values; // by column; empty without counters
+
+    // From the runtime's own code object, once analyze_code() has read it.
+    std::optional<uint32_t> spilled_registers = {};
+
+    // Of a named range: the device commands enqueued inside it.
+    uint64_t commands_inside = 0;
+    double device_ns_inside = unknown;
+
+    bool simulated() const { return (flags & recording::flag::simulated) != 0; }
+    double work_per_command() const { return work / static_cast<double>(count); }
+    // "1024x768", "varies" or empty.
+    std::string global_text() const;
+    std::string local_text() const;
+    // Why `timing` has no durations.
+    std::string_view why_untimed() const;
+    Measurement value(size_t column) const;
+};
+
+// What one recording did on one device.
+struct Usage {
+    size_t recording = 0;
+    const recording::Device* device = nullptr;
+    uint64_t commands = 0, dispatches = 0, transfers = 0; // transfers: between host and device
+    uint64_t timed = 0;                                   // commands that the device's clock timed
+    uint64_t dispatch_ns = 0, transfer_ns = 0;            // of those
+    uint64_t transfer_bytes = 0;
+    uint64_t placed = 0;     // commands whose start is known too
+    Activity activity;       // of those
+    uint64_t startup_ns = 0; // of its gaps, spent on builds and on waiting for first runs
+    bool counted = false;    // counters were read between its commands, which adds gaps of our own
+
+    // Shares of time mean something only if next to nothing is missing.
+    bool fully_timed() const { return commands != 0 && timed * 100 >= commands * 99; }
+    bool has_timeline() const { return fully_timed() && placed == timed && !counted; }
+};
+
+// Builds with the same options and outcome.
+struct Build {
+    std::string_view options;
+    bool failed = false;
+    uint64_t count = 0;
+    double total_ns = unknown;
+};
+
+// One dispatch, for listing.
+struct Dispatch {
+    size_t recording = 0;
+    recording::Command command; // without its counts
+    std::vector<Measurement> values;
+};
+
+struct Finding {
+    std::string_view kind; // "launch_bound", "poor_coalescing", ...
+    std::string subject;   // a kernel's name; empty for the whole run
+    std::string sentence;
+    std::vector<std::string> evidence;
+    std::string advice;
+    std::string label = {}; // "simulated" and the like
+};
+
+struct Report {
+    const Input* input = nullptr;
+    std::vector<Group> kernels, transfers, ranges, api_calls;
+    std::vector<Usage> usage;
+    std::vector<Build> builds;
+    std::vector<Dispatch> dispatches;
+    std::vector<Finding> findings;
+
+    const std::vector<recording::Recording>& recordings() const { return input->recordings(); }
+    const Values& values() const { return input->values(); }
+    // A value of a group by name, shown or not.
+    double number(const Group& group, std::string_view name) const;
+    // The time of all kernels together; 0 if none was timed.
+    double kernel_ns() const;
+    // Of the time from a device's first command to its last; unknown without the whole timeline.
+    double busy_percent(const Usage& of) const;
+    // At most `limit`, longest first.
+    std::vector<const Group*> longest_kernels(size_t limit) const;
+};
+
+} // namespace gpuc::report

@@ -1,0 +1,61 @@
+// Which commands of a recording to look at.
+#pragma once
+
+#include "recording/reader.hpp"
+
+namespace gpuc::report {
+
+// Everything, unless narrowed. A command must pass each filter that is set.
+struct Selection {
+    std::vector<std::string> kernels = {}; // globs
+    std::vector<std::string> ranges = {};  // globs: commands enqueued inside such a named range
+    std::string ids = {};                  // "7", "10-20" or "100-"
+
+    bool narrowed() const { return !kernels.empty() || !ranges.empty() || !ids.empty(); }
+};
+
+// The named ranges that are open as a cursor moves on.
+class OpenRanges {
+public:
+    void open(const recording::Command& range, size_t tag);
+
+    // Calls `visit(tag)` for each range inside which the command's thread enqueued it.
+    void around(const recording::Command& command, const auto& visit) {
+        if (open_.empty())
+            return;
+        close_before(command.enqueue_ns);
+        for (const Range& range : open_)
+            if (range.pid == command.pid && range.tid == command.tid)
+                visit(range.tag);
+    }
+
+private:
+    struct Range {
+        uint32_t pid, tid;
+        uint64_t end_ns;
+        size_t tag;
+    };
+
+    void close_before(uint64_t time_ns);
+
+    std::vector<Range> open_;
+};
+
+// Applies a selection to the commands of one recording, which it must be shown in order.
+class Selector {
+public:
+    // Throws if the selection is malformed.
+    Selector(const Selection& selection, const recording::Recording& recording);
+
+    bool accepts(const recording::Command& command) { return !narrowed_ || passes(command); }
+
+private:
+    bool passes(const recording::Command& command);
+
+    bool narrowed_, by_range_;
+    uint64_t first_id_ = 0, last_id_ = UINT64_MAX;
+    std::vector<bool> site_chosen_, site_opens_range_;
+    OpenRanges ranges_;
+};
+
+} // namespace gpuc::report

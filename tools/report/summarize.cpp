@@ -1,0 +1,145 @@
+#include "tools/report/summarize.hpp"
+
+#include "tools/report/describe.hpp"
+#include "tools/report/groups.hpp"
+#include "tools/report/order.hpp"
+#include "tools/report/usage.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace gpuc::report {
+namespace {
+
+using recording::Command;
+using recording::Kind;
+
+// Keeps the first `limit` dispatches in an order.
+class DispatchList {
+public:
+    DispatchList(Values& values, const Order& order, size_t limit)
+        : values_(values), order_(order), limit_(limit) {}
+
+    void add(size_t recording, const Command& command) {
+        if (limit_ == 0 || (order_.keeps_dispatch_order() && kept_.size() == limit_))
+            return;
+        const std::span<const Measurement> values = values_.of(recording, command);
+        if (pruned_ && !order_.overtakes(command, values, kept_[limit_ - 1]))
+            return;
+        kept_.push_back({recording, command, {values.begin(), values.end()}});
+        kept_.back().command.counts = {};
+        if (kept_.size() == 2 * limit_) {
+            order_.sort(kept_, limit_);
+            pruned_ = true;
+        }
+    }
+
+    std::vector<Dispatch> finish() {
+        order_.sort(kept_, limit_);
+        return std::move(kept_);
+    }
+
+private:
+    Values& values_;
+    const Order& order_;
+    size_t limit_;
+    bool pruned_ = false;
+    std::vector<Dispatch> kept_;
+};
+
+std::vector<Build> builds_of(const Input& input) {
+    std::map<std::pair<std::string_view, bool>, Build> by_options;
+    for (const recording::Recording& recording : input.recordings()) {
+        for (const auto& [id, program] : recording.programs()) {
+            const Build fresh{.options = program.options, .failed = program.status != 0, .total_ns = 0};
+            Build& build = by_options.try_emplace({fresh.options, fresh.failed}, fresh).first->second;
+            ++build.count;
+            const bool timed = program.start_ns != 0 && program.end_ns > program.start_ns;
+            build.total_ns += timed ? static_cast<double>(program.end_ns - program.start_ns) : unknown;
+        }
+    }
+    std::vector<Build> builds;
+    builds.reserve(by_options.size());
+    for (const auto& entry : by_options)
+        builds.push_back(entry.second);
+    std::ranges::stable_sort(builds, std::greater(),
+                             [](auto& build) { return std::fmax(build.total_ns, 0); });
+    return builds;
+}
+
+void give_titles(std::vector<Group>& groups, bool by_size) {
+    std::set<std::string> devices;
+    const recording::Device* last = nullptr;
+    for (const Group& group : groups)
+        if (is_device_command(group.site->kind) &&
+            std::exchange(last, group.site->device) != group.site->device)
+            devices.insert(device_text(last));
+    for (Group& group : groups) {
+        group.title = group.name;
+        if (by_size && group.site->dimensions != 0)
+            group.title += group.overflow ? " (other sizes)" : ' ' + group.global_text();
+        if (devices.size() > 1 && is_device_command(group.site->kind))
+            group.title += " on " + device_text(group.site->device);
+    }
+}
+
+// Kernels are by far the most, and stay where they are.
+void distribute(std::vector<Group> groups, Report& report) {
+    for (const Group& group : groups) {
+        const Kind kind = group.site->kind;
+        if (!is_dispatch(kind))
+            (is_transfer(kind)     ? report.transfers
+             : kind == Kind::range ? report.ranges
+                                   : report.api_calls)
+                .push_back(group);
+    }
+    std::erase_if(groups, [](const Group& group) { return !is_dispatch(group.site->kind); });
+    report.kernels = std::move(groups);
+}
+
+} // namespace
+
+Report summarize(Input& input, const SummaryOptions& options) {
+    Report report;
+    report.input = &input;
+    const Order order(options.sort, input.values());
+    Grouper grouper(input, options.by_size);
+    DispatchList dispatches(input.values(), order, options.dispatches);
+    std::optional<UsageMeter> usage;
+    size_t current = SIZE_MAX;
+
+    input.scan_all([&](size_t recording, const Command& command, bool selected) {
+        if (std::exchange(current, recording) != recording) {
+            if (usage)
+                usage->finish(report.usage);
+            usage.emplace(input.recordings()[recording], recording);
+        }
+        const Kind kind = command.site->kind;
+        const bool first_run = is_dispatch(kind) && grouper.note_dispatch(recording, command);
+        if (!selected)
+            return;
+        grouper.add(recording, command, first_run);
+        if (is_device_command(kind))
+            usage->add(command, first_run);
+        if (is_dispatch(kind))
+            dispatches.add(recording, command);
+        if (options.observer)
+            options.observer(recording, command);
+    });
+    if (usage)
+        usage->finish(report.usage);
+
+    std::vector<Group> groups = grouper.finish(options.histograms);
+    give_titles(groups, options.by_size);
+    distribute(std::move(groups), report);
+    for (std::vector<Group>* groups : {&report.kernels, &report.ranges, &report.api_calls})
+        order.sort(*groups);
+    std::ranges::stable_sort(report.transfers, {}, [](const Group& group) { return group.site->direction; });
+    report.dispatches = dispatches.finish();
+    if (!input.selection().narrowed())
+        report.builds = builds_of(input);
+    return report;
+}
+
+} // namespace gpuc::report

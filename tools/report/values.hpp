@@ -1,0 +1,67 @@
+// The value columns of some recordings, whose devices and layouts of counts may differ.
+#pragma once
+
+#include "catalog/evaluator.hpp"
+#include "recording/reader.hpp"
+#include "tools/report/distribution.hpp"
+
+namespace gpuc::report {
+
+// One value of one command, or of a kernel's dispatches together.
+struct Measurement {
+    double value = unknown;        // per dispatch; a ratio is one of summed counts
+    uint64_t count = not_measured; // the same as an exact integer, where it is one
+    double total = unknown;        // over the dispatches that measured it, where a sum means something
+    std::string_view missing = {}; // why it is unknown
+
+    bool measured() const { return value == value; }
+};
+
+// Sums of raw counts, apart for each layout that they came in.
+using CountSums = std::vector<std::pair<uint32_t, Totals>>;
+
+class Values {
+public:
+    // `wanted` is what followed -e; without it, the columns are what was recorded. `extras` become further,
+    // hidden columns where a device knows them. Throws for a wanted name that no device knows.
+    Values(std::span<const recording::Recording> recordings, const Names& wanted, const Names& extras);
+
+    // The shown ones come first. ValueInfo::missing is set where no recording can have the value.
+    const std::vector<ValueInfo>& columns() const { return columns_; }
+    std::span<const ValueInfo> shown() const { return {columns_.data(), shown_}; }
+    std::optional<size_t> find(std::string_view name) const;
+    const std::vector<std::string>& problems() const { return problems_; }
+
+    // A Measurement per column for a command in recordings[recording], until the next call.
+    std::span<const Measurement> of(size_t recording, const recording::Command& command);
+
+    // `command` must have a layout.
+    void add(CountSums& sums, size_t recording, const recording::Command& command);
+    // A Measurement per column, or none at all where nothing was added.
+    std::vector<Measurement> summarize(const CountSums& sums) const;
+
+private:
+    // A distinct pair of topology and layout.
+    struct Source {
+        const recording::LayoutInfo* layout;
+        Names names = {};
+        std::optional<Evaluator> evaluator = {};
+        std::vector<size_t> columns = {}; // of each of the evaluator's values
+    };
+
+    void find_sources(std::span<const recording::Recording> recordings);
+    void choose_wanted(const Names& wanted);
+    void choose_recorded();
+    void compile();
+    size_t column_for(const ValueInfo& info);
+
+    std::vector<Source> sources_;
+    std::vector<std::vector<uint32_t>> source_of_; // by recording and layout
+    std::vector<ValueInfo> columns_;
+    std::map<std::string, size_t> by_name_;
+    size_t shown_ = 0;
+    std::vector<Measurement> row_;
+    std::vector<std::string> problems_;
+};
+
+} // namespace gpuc::report
