@@ -1,11 +1,9 @@
 #include "opencl/scheduler.hpp"
 
+#include "base/thread.hpp"
 #include "opencl/object.hpp"
 
-#include <csignal>
-
 #include <algorithm>
-#include <thread>
 #include <utility>
 
 namespace gpuc::opencl {
@@ -264,10 +262,7 @@ void Scheduler::drain_elsewhere() {
     const std::lock_guard lock(mutex_);
     if (next_runnable() == held_.end() || std::exchange(helper_running_, true))
         return;
-    std::thread([this] {
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_BLOCK, &all, nullptr); // the program's signals are for its own threads
+    start_quiet_thread([this] {
         for (bool more = true; more;) {
             {
                 const Call call(*this);

@@ -1,0 +1,257 @@
+#include "opencl/meter.hpp"
+
+#include "opencl/calibration.hpp"
+#include "opencl/gauge.hpp"
+#include "opencl/hooks.hpp"
+#include "opencl/match.hpp"
+#include "opencl/object.hpp"
+
+#include <map>
+
+namespace gpuc::opencl {
+namespace {
+
+using recording::Entry;
+using recording::Id;
+
+// Bits of Writer::first_to_say.
+enum Topic : uint8_t { no_counters = 16, withheld, no_replay, discarded };
+
+// The recording's notes, each text kept once.
+class Notes {
+public:
+    explicit Notes(recording::Writer& writer) : writer_(writer) {}
+
+    Id id(const std::string& text, bool general = false) {
+        if (text.empty())
+            return 0;
+        const std::lock_guard lock(mutex_);
+        const auto [note, added] = ids_.try_emplace(text);
+        if (added)
+            note->second = writer_.define(recording::Note{text, general});
+        return note->second;
+    }
+
+    // Keeps the text for the report, and prints it if it is the run's first on this topic.
+    void say(Topic topic, const std::string& text) {
+        id(text, true);
+        if (writer_.first_to_say(topic))
+            warn(text);
+    }
+
+private:
+    recording::Writer& writer_;
+    std::mutex mutex_;
+    std::map<std::string, Id> ids_;
+};
+
+// Keeps a command out of other commands' windows.
+class Exclusion final : public Window {
+public:
+    explicit Exclusion(Device& device) : device_(device) {}
+
+    void open(bool, Run run) noexcept override {
+        const std::lock_guard lock(device_);
+        run();
+    }
+    void forgo(Outcome) noexcept override {}
+    std::unique_ptr<Window> keep() const override { return std::make_unique<Exclusion>(*this); }
+
+private:
+    Device& device_;
+};
+
+// An OpenCL device that has counters.
+struct Station {
+    cl_device_id device;
+    Gauge gauge;
+    std::once_flag defined = {};
+    Id layout = 0;
+};
+
+// Counts a dispatch, and writes the row.
+class Measurement final : public Window {
+public:
+    Measurement(Station& station, Arguments& arguments, Notes& notes, const Launch& launch, std::string name,
+                Entry entry)
+        : station_(station), arguments_(arguments), notes_(notes), launch_(launch), name_(std::move(name)),
+          entry_(entry) {}
+
+    void open(bool enqueuing, Run run) noexcept override {
+        const auto memory = [&] {
+            if (!enqueuing)
+                fail(ENOTSUP, "it waited for a user event or was enqueued by a callback");
+            return arguments_.writable_memory(launch_.kernel, station_.device);
+        };
+        Outcome outcome = Outcome::alone;
+        Gauge& gauge = station_.gauge;
+        const std::lock_guard lock(gauge.profile().device());
+        const Reading& reading = gauge.measure(launch_, name_, memory, [&] { return outcome = run(); });
+        entry_.set_counts(reading.row, reading.flags, notes_.id(reading.note));
+        if (reading.flags & recording::flag::spread)
+            notes_.say(no_replay,
+                       fmt::format("{} cannot be replayed, since {}; its {} passes are spread over its "
+                                   "successive dispatches",
+                                   name_, gauge.replay_obstacle(), gauge.profile().passes()));
+        if (reading.flags & recording::flag::invalid_counts && outcome != Outcome::failed)
+            say_discarded(reading.note);
+    }
+
+    void forgo(Outcome why) noexcept override {
+        const std::string note(describe(why));
+        entry_.set_counts({}, recording::flag::invalid_counts, notes_.id(note));
+        if (why != Outcome::failed)
+            say_discarded(note);
+    }
+
+    std::unique_ptr<Window> keep() const override { return std::make_unique<Measurement>(*this); }
+
+private:
+    void say_discarded(const std::string& why) {
+        notes_.say(discarded, "some counts were discarded: " + why);
+    }
+
+    Station& station_;
+    Arguments& arguments_;
+    Notes& notes_;
+    Launch launch_; // its pointers last only while enqueuing
+    std::string name_;
+    Entry entry_;
+};
+
+} // namespace
+
+struct Meter::State {
+    State(const Api& given, recording::Writer& writer, MeterOptions options)
+        : next(given), writer(writer), options(std::move(options)), notes(writer) {}
+
+    // Null if the device has no counters. The first call opens and calibrates it.
+    Station* station(cl_device_id device) {
+        Slot& slot = (std::lock_guard(mutex), slots[device]);
+        std::call_once(slot.opened, [&] {
+            try {
+                slot.station = open(device);
+            } catch (const std::exception& error) {
+                notes.say(no_counters,
+                          fmt::format("no counters on {}: {}", identify(next, device).name, error.what()));
+            }
+        });
+        return slot.station.get();
+    }
+
+    std::unique_ptr<Station> open(cl_device_id device) {
+        const std::optional<std::string> name = match(next, device, options.device);
+        if (!name)
+            fail(ENODEV, "it is not {}", options.device.empty() ? "a Radeon" : "device " + options.device);
+        const std::shared_ptr<Device> counters = open_device(*name, Fallback::sampled);
+        Profile profile(counters, split_names(options.names));
+        if (profile.passes() == 0)
+            return nullptr;
+        if (counters->gpu()) {
+            const Calibration calibration = calibrate(next, device, counters);
+            apply(calibration, profile);
+            for (const Calibration::Failure& failure : calibration.failures)
+                if (profile.uses(failure.block))
+                    notes.say(withheld,
+                              fmt::format("some counters of {} are not measured: {}", *name, failure.reason));
+        }
+        return std::unique_ptr<Station>(new Station{device, Gauge(next, std::move(profile))});
+    }
+
+    cl_int submit(Command command, bool work, Enqueue enqueue) {
+        const auto device = query<cl_device_id>(next.clGetCommandQueueInfo, command.queue, CL_QUEUE_DEVICE);
+        const Station* found = device ? station(*device) : nullptr;
+        std::optional<Exclusion> exclusion;
+        command.serial = found;
+        if (found && work)
+            command.window = &exclusion.emplace(found->gauge.profile().device());
+        return scheduler.submit(command, enqueue);
+    }
+
+    struct Slot {
+        std::once_flag opened;
+        std::unique_ptr<Station> station;
+    };
+
+    const Api next;
+    recording::Writer& writer;
+    const MeterOptions options;
+    Notes notes;
+    Scheduler scheduler{next};
+    Arguments arguments{next};
+    Api table{};
+    std::mutex mutex;
+    std::map<cl_device_id, Slot> slots;
+};
+
+Meter::Meter(const Api& next, recording::Writer& writer, MeterOptions options)
+    : state_(std::make_unique<State>(next, writer, std::move(options))) {
+    State& state = *state_;
+    state.table = install_hooks({&state.next, &state.scheduler, &state.arguments,
+                                 [&state](auto... args) { return state.submit(args...); }});
+}
+
+Meter::~Meter() = default;
+
+const Api& Meter::table() const {
+    return state_->table;
+}
+
+void Meter::describe(cl_device_id device, recording::Device& description) {
+    const Station* station = state_->station(device);
+    if (!station)
+        return;
+    const DeviceInfo& info = station->gauge.profile().device().info();
+    description.topology = info.topology;
+    description.power_level = info.power_level;
+    description.simulated = info.backend == Backend::simulated;
+    if (description.simulated)
+        description.name = info.name;
+    else
+        description.pci_address = info.id;
+}
+
+Meter::Row Meter::prepare(cl_device_id device, Id recorded_device) {
+    Station* station = state_->station(device);
+    if (!station)
+        return {};
+    const CountLayout& layout = station->gauge.profile().layout();
+    std::call_once(station->defined, [&] {
+        station->layout = state_->writer.define(recording::Layout{recorded_device, layout});
+    });
+    return {station->layout, layout.width()};
+}
+
+cl_int Meter::enqueue(const Launch& launch, cl_device_id device, Entry entry) {
+    State& state = *state_;
+    Station* station = state.station(device);
+    if (!station)
+        return launch.enqueue(state.table);
+    // Only spreading needs the name.
+    std::string name;
+    if (station->gauge.profile().passes() > 1)
+        name = query_text(state.next.clGetKernelInfo, launch.kernel, CL_KERNEL_FUNCTION_NAME);
+    Measurement measurement(*station, state.arguments, state.notes, launch, std::move(name), entry);
+    const Command command = {.queue = launch.queue,
+                             .wait_count = launch.wait_count,
+                             .wait_list = launch.wait_list,
+                             .event = launch.event,
+                             .serial = true,
+                             .window = &measurement};
+    return state.scheduler.submit(command,
+                                  [&](cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
+                                      Launch changed = launch;
+                                      changed.wait_count = wait_count;
+                                      changed.wait_list = wait_list;
+                                      changed.event = event;
+                                      return changed.enqueue(state.next);
+                                  });
+}
+
+cl_int Meter::enqueue_other(cl_command_queue queue, cl_uint wait_count, const cl_event* wait_list,
+                            cl_event* event, Enqueue enqueue) {
+    return state_->submit({.queue = queue, .wait_count = wait_count, .wait_list = wait_list, .event = event},
+                          true, enqueue);
+}
+
+} // namespace gpuc::opencl
