@@ -1,7 +1,7 @@
 # ONLY='tools/report tests/unit/report' narrows format, lint-format and lint-tidy to those paths.
 CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-19
-ONLY ?= docs kmod libgpucounter tools tests
+ONLY ?= docs kmod libgpucounter packaging tools tests
 FORMATTED = $(shell find $(ONLY) -name '*.[ch]' -o -name '*.[ch]pp')
 SCRIPTS = .ci/run $(shell find docs kmod libgpucounter tools tests packaging -name '*.sh')
 

@@ -95,6 +95,9 @@ void check_unsupported_calls(std::string_view diagnostics) {
         result.diagnostics.clear();
         fail(ENOTSUP, "{} is too old for this chip. Install a newer clang.", find_clang());
     }
+    if (contains(diagnostics, "(Producer: "))
+        fail(ENOTSUP, "{} is older than the installed libclc. Install a newer clang, and keep the libclc.",
+             find_clang());
     if (contains(diagnostics, "unsupported call to function ")) {
         result.diagnostics.clear();
         check_unsupported_calls(diagnostics);

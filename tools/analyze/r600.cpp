@@ -30,6 +30,13 @@ uint64_t channel_bytes(std::string_view operand) {
     return 4 * (contains(operand, ".") ? after(operand, ".").size() : 4);
 }
 
+bool has_store_of_unclear_size(std::string_view isa) {
+    while (!(isa = after(isa, "STORE_DWORD ")).empty())
+        if (!contains(first_word(isa), "."))
+            return true;
+    return false;
+}
+
 void count_fetch(Mix& mix, std::string_view mnemonic) {
     if (!starts_with_any(mnemonic, {"VTX_READ", "TEX_"})) {
         ++mix[Unit::unknown];
@@ -130,6 +137,9 @@ Kernel read_kernel(const Function& function, std::string_view prologue) {
     kernel.marks = function.marks;
     kernel.vgprs = configured(prologue, sq_pgm_resources_ls) & 0xFF;
     kernel.lds_bytes = configured(prologue, sq_lds_alloc) * 4;
+    if (has_store_of_unclear_size(kernel.isa))
+        kernel.notes.emplace_back(
+            "LLVM prints this chip's 8-byte and 16-byte stores alike; each counts as 16 bytes.");
     // LLVM keeps everything private in registers on these chips, or fails.
     kernel.scratch_bytes = 0;
     kernel.vgpr_spills = 0;

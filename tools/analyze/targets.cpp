@@ -1,6 +1,7 @@
 #include "tools/analyze/targets.hpp"
 
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 #include <algorithm>
@@ -38,6 +39,17 @@ const Chip* chip_named(std::string_view word) {
     return word.empty() || found == chips().end() ? nullptr : &*found;
 }
 
+std::string hint_for(std::string_view name) {
+    std::vector<std::string_view> names;
+    for (const Chip& chip : chips())
+        names.push_back(chip.name);
+    for (const Card& card : cards())
+        names.push_back(card.name);
+    const std::vector<std::string_view> nearest = nearest_spellings(name, names);
+    return nearest.empty() ? "Name a chip (gfx1100, cypress) or a card (\"RX 580\");"
+                           : fmt::format("Did you mean {}?", join(nearest, " or "));
+}
+
 } // namespace
 
 std::optional<Card> card_named(std::string_view name) {
@@ -54,10 +66,8 @@ Card find_target(std::string_view name) {
     // A target ID has features after the chip, as in gfx90a:xnack-.
     const Chip* chip = chip_named(key_of(name.substr(0, name.find(':'))));
     if (!chip)
-        fail(EINVAL,
-             "unknown target \"{}\". Name a chip (gfx1100, cypress) or a card (\"RX 580\"); `gpucounter "
-             "analyze --list-targets` shows them all.",
-             name);
+        fail(EINVAL, "unknown target \"{}\". {} `gpucounter analyze --list-targets` shows them all.", name,
+             hint_for(name));
     const auto first = std::ranges::find(cards(), chip, &Card::chip);
     return first != cards().end() ? *first : Card{.name = std::string(chip->name), .chip = chip};
 }

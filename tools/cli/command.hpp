@@ -10,6 +10,8 @@
 
 namespace gpuc::cli {
 
+inline constexpr const char* program_summary = "Hardware counters per OpenCL dispatch for Radeon GPUs";
+
 // Exit statuses. `record` and `stat` exit with the program's instead.
 inline constexpr int exit_regression = 1;
 inline constexpr int exit_error = 2;

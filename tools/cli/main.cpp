@@ -48,7 +48,7 @@ void declare(CLI::App& app, const Option& option) {
 }
 
 int run(std::vector<std::string> arguments) {
-    CLI::App app("Hardware counters per OpenCL dispatch for Radeon GPUs", "gpucounter");
+    CLI::App app(program_summary, "gpucounter");
     app.set_version_flag("--version", std::string("gpucounter ") + version());
     app.require_subcommand(0, 1);
     app.get_formatter()->label("SUBCOMMAND", "COMMAND");

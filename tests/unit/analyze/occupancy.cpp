@@ -117,6 +117,6 @@ Test(targets, are_found_by_chip_code_name_and_card) {
     cr_expect_null(chip_in("pthread-haswell-AMD EPYC"));
     for (const Card& card : cards())
         expect_equal(find_target(card.name).name, card.name);
-    expect_contains(test::error_of([] { find_target("gfx9000"); }), "--list-targets");
+    expect_contains(test::error_of([] { find_target("cypres"); }), "Did you mean cypress?");
     expect_contains(test::error_of([] { find_target("Radeon"); }), "unknown target");
 }
