@@ -170,9 +170,11 @@ Stream::Stream(Writer& writer) : Stream(writer, getpid(), gettid()) {}
 Stream::Stream(Writer& writer, uint32_t pid, uint32_t tid)
     : file_(writer.file_), id_(writer.new_id()), pid_(pid), tid_(tid) {}
 
-void Stream::withdraw(Entry entry) {
-    if (entry)
-        commit(latest_);
+bool Stream::withdraw(Entry entry) {
+    if (!entry || reinterpret_cast<char*>(entry.record_) != reinterpret_cast<char*>(chunk_ + 1) + latest_)
+        return false;
+    commit(latest_);
+    return true;
 }
 
 // A chunk is an eighth of what came before it, so that the unused end of the last one stays a small share.

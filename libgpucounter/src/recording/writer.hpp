@@ -80,6 +80,7 @@ public:
     void set_counts(std::span<const uint64_t> values, uint32_t flags = 0, Id note = 0) const;
 
 private:
+    friend class Stream;
     format::CommandRecord* record_ = nullptr;
 };
 
@@ -103,8 +104,8 @@ public:
         return place(site, enqueue_ns, size, flags, layout ? &counts : nullptr);
     }
 
-    // Takes back this stream's latest command, when the runtime has refused it.
-    void withdraw(Entry entry);
+    // Takes back a command that the runtime has refused. False if another has been begun since.
+    bool withdraw(Entry entry);
 
 private:
     Entry place(Id site, uint64_t enqueue_ns, uint64_t size, uint32_t flags,

@@ -1,0 +1,176 @@
+#include "trace/lane.hpp"
+
+#include "trace/queue.hpp"
+
+namespace gpuc::trace {
+namespace {
+
+namespace flag = recording::flag;
+
+// Up to this many commands of an out-of-order queue are all looked at, on every occasion.
+constexpr size_t short_backlog = 8;
+
+// Only the collector writes these, so no atomic addition is needed.
+void increment(std::atomic<uint64_t>& counter) {
+    counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+}
+
+uint64_t read_time(cl_event event, cl_profiling_info name) {
+    cl_ulong time = 0;
+    const cl_int status = next.clGetEventProfilingInfo(event, name, sizeof time, &time, nullptr);
+    return status == CL_SUCCESS ? time : not_measured;
+}
+
+RawTimes read_times(cl_event event) {
+    return {.queued = read_time(event, CL_PROFILING_COMMAND_QUEUED),
+            .submitted = read_time(event, CL_PROFILING_COMMAND_SUBMIT),
+            .start = read_time(event, CL_PROFILING_COMMAND_START),
+            .end = read_time(event, CL_PROFILING_COMMAND_END)};
+}
+
+} // namespace
+
+Lane::Lane(Queue& queue, const Thread& owner, Lane* after)
+    : queue_(queue), owner_(owner), after_(after), tail_(new Block), head_(tail_) {}
+
+void Lane::collect_some(const Occasion& occasion) {
+    if (requests_.fetch_add(1, std::memory_order_acq_rel) != 0)
+        return;
+    pass(occasion);
+    leave(1);
+}
+
+// Serves the threads that asked meanwhile.
+void Lane::leave(unsigned served) {
+    while ((served = requests_.fetch_sub(served, std::memory_order_acq_rel) - served))
+        pass({.scan_all = true});
+}
+
+bool Lane::holds(cl_event event) {
+    if (requests_.fetch_add(1, std::memory_order_acq_rel) != 0)
+        return false;
+    take_added();
+    const bool held =
+        std::ranges::count(backlog_, event, &Pending::event) || std::ranges::count(spent_, event);
+    leave(1);
+    return held;
+}
+
+void Lane::take_added() {
+    for (const uint64_t added = added_.load(std::memory_order_acquire); taken_ < added;) {
+        backlog_.push_back(head_->commands[taken_ % block_size]);
+        if (++taken_ % block_size == 0)
+            delete std::exchange(head_, head_->next);
+    }
+}
+
+void Lane::pass(const Occasion& occasion) {
+    if (!spent_.empty()) [[unlikely]]
+        for (cl_event event : std::exchange(spent_, {}))
+            let_go(event, occasion);
+    take_added();
+    if (backlog_.empty())
+        return;
+
+    // In an in-order queue one question can answer for all.
+    const bool in_order = queue_.in_order();
+    if (in_order && status_of(backlog_.back().event, occasion) == CL_COMPLETE)
+        while (!backlog_.empty() && finish(backlog_.front(), occasion))
+            backlog_.pop_front();
+    while (!backlog_.empty() && finish_if_ended(backlog_.front(), occasion))
+        backlog_.pop_front();
+    if (!in_order || occasion.scan_all)
+        collect_out_of_order(occasion);
+}
+
+// A long backlog is gone through only when it has doubled, which keeps the cost per command constant.
+void Lane::collect_out_of_order(const Occasion& occasion) {
+    if (occasion.scan_all || backlog_.size() <= short_backlog || backlog_.size() >= full_scan_at_) {
+        std::erase_if(backlog_, [&](const Pending& command) { return finish_if_ended(command, occasion); });
+        full_scan_at_ = 2 * backlog_.size() + block_size;
+    } else if (occasion.event) {
+        const auto known = std::ranges::find(backlog_, occasion.event, &Pending::event);
+        if (known != backlog_.end() && finish_if_ended(*known, occasion))
+            backlog_.erase(known);
+    }
+}
+
+// What the program itself has just waited for cannot make us wait.
+bool Lane::is_off_limits(cl_event event, const Occasion& occasion) {
+    return queue_.watched().status(event) && (in_callback || (!occasion.drained && event != occasion.event));
+}
+
+cl_int Lane::status_of(cl_event event, const Occasion& occasion) {
+    if (is_off_limits(event, occasion)) [[unlikely]]
+        if (const std::optional<cl_int> reported = queue_.watched().status(event))
+            return *reported;
+    cl_int status = CL_QUEUED;
+    const cl_int error =
+        next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    return error == CL_SUCCESS ? status : error;
+}
+
+bool Lane::finish_if_ended(const Pending& command, const Occasion& occasion) {
+    return status_of(command.event, occasion) <= CL_COMPLETE && finish(command, occasion);
+}
+
+// For a command that should have ended. Good times prove it; otherwise its status decides.
+bool Lane::finish(const Pending& command, const Occasion& occasion) {
+    TracedDevice& device = queue_.device();
+    const RawTimes raw = device.simulated() ? RawTimes{} : read_times(command.event);
+    Verdict verdict = judge(raw, previous_.raw, command.entry.enqueue_ns());
+    if (verdict == Verdict::good && previous_.raw == RawTimes{}) [[unlikely]] {
+        previous_ = device.exchange_first({raw, command.entry});
+        verdict = judge(raw, previous_.raw, command.entry.enqueue_ns());
+    }
+
+    if (verdict == Verdict::good) [[likely]] {
+        device.note(verdict);
+        finish_timed(command, raw);
+    } else if (const cl_int status = status_of(command.event, occasion); status > CL_COMPLETE) {
+        return false;
+    } else if (status < CL_COMPLETE || device.simulated()) {
+        command.entry.finish({}, status < CL_COMPLETE ? flag::failed : flag::simulated);
+    } else {
+        device.note(verdict);
+        // The command before was believed only because it came first.
+        if (raw == previous_.raw)
+            previous_.entry.finish({}, flag::bad_timestamps);
+        previous_ = {.raw = raw, .entry = {}};
+        finish_untimed(command, occasion);
+    }
+    increment(finished_);
+    let_go(command.event, occasion);
+    return true;
+}
+
+void Lane::finish_timed(const Pending& command, const RawTimes& raw) {
+    recording::Times times = queue_.device().clock().to_host(raw, command.entry.enqueue_ns());
+    // A correction of the clock's offset must not make neighbours overlap.
+    if (times.start < previous_end_ns_ && raw.start >= previous_.raw.end) {
+        times.end += previous_end_ns_ - times.start;
+        times.start = previous_end_ns_;
+    }
+    command.entry.finish(times);
+    previous_ = {raw, command.entry};
+    previous_end_ns_ = times.end;
+}
+
+void Lane::finish_untimed(const Pending& command, const Occasion& occasion) {
+    if (command.event == occasion.timed)
+        command.entry.finish({.start = command.entry.enqueue_ns(), .end = occasion.timed_end_ns},
+                             flag::bad_timestamps | flag::host_time);
+    else
+        command.entry.finish({}, flag::bad_timestamps);
+}
+
+void Lane::let_go(cl_event event, const Occasion& occasion) {
+    if (occasion.keep_events || is_off_limits(event, occasion)) [[unlikely]] {
+        spent_.push_back(event);
+        return;
+    }
+    next.clReleaseEvent(event);
+    increment(released_);
+}
+
+} // namespace gpuc::trace

@@ -1,0 +1,99 @@
+// The commands that one thread has in flight on one queue.
+//
+// There is no callback per command and no thread of our own. Finished commands are collected whenever the
+// program could have learnt of them, before it is told, and now and then as it enqueues more.
+#pragma once
+
+#include "trace/devices.hpp"
+
+#include <deque>
+
+namespace gpuc::trace {
+
+class Queue;
+class Thread;
+
+struct Pending {
+    cl_event event = nullptr; // we hold a reference
+    recording::Entry entry;
+};
+
+// Why commands are being collected.
+struct Occasion {
+    cl_event event = nullptr; // the program knows that this one has ended
+    bool scan_all = false;    // look at every command, also where that is slow
+    bool drained = false;     // the program has just waited for the whole queue
+    bool keep_events = false; // releasing one is no longer safe
+    // A command that the host's clock has timed, and when it ended.
+    cl_event timed = nullptr;
+    uint64_t timed_end_ns = 0;
+};
+
+class Lane {
+public:
+    Lane(Queue& queue, const Thread& owner, Lane* after);
+
+    const Thread& owner() const { return owner_; }
+    Lane* after() const { return after_; }
+
+    // Only the owner adds, and it takes no lock.
+    void add(const Pending& command) {
+        const uint64_t count = added_.load(std::memory_order_relaxed);
+        tail_->commands[count % block_size] = command;
+        if ((count + 1) % block_size == 0)
+            tail_ = tail_->next = new Block;
+        added_.store(count + 1, std::memory_order_release);
+    }
+    bool collection_due() const { return added_.load(std::memory_order_relaxed) % block_size == 0; }
+
+    // Any thread may collect. None ever waits for another: it leaves that one to look again.
+    void collect(const Occasion& occasion) {
+        if (added_.load(std::memory_order_acquire) != released_.load(std::memory_order_acquire))
+            collect_some(occasion);
+    }
+
+    bool idle() const { return added_ == finished_; }
+    // Whether we hold a reference to the event. May miss it while another thread collects.
+    bool holds(cl_event event);
+
+private:
+    static constexpr size_t block_size = 64;
+    struct Block {
+        std::array<Pending, block_size> commands;
+        Block* next = nullptr;
+    };
+
+    void collect_some(const Occasion& occasion);
+    void leave(unsigned served);
+    void pass(const Occasion& occasion);
+    void take_added();
+    void collect_out_of_order(const Occasion& occasion);
+    cl_int status_of(cl_event event, const Occasion& occasion);
+    bool is_off_limits(cl_event event, const Occasion& occasion);
+    bool finish_if_ended(const Pending& command, const Occasion& occasion);
+    bool finish(const Pending& command, const Occasion& occasion);
+    void finish_timed(const Pending& command, const RawTimes& raw);
+    void finish_untimed(const Pending& command, const Occasion& occasion);
+    void let_go(cl_event event, const Occasion& occasion);
+
+    Queue& queue_;
+    const Thread& owner_;
+    Lane* const after_;
+
+    // The owner's end. Other threads pass through the fields above to reach their own lanes.
+    alignas(64) Block* tail_;
+    std::atomic<uint64_t> added_ = 0;
+
+    // The collector's, who is the thread that raised `requests_` from 0.
+    std::atomic<unsigned> requests_ = 0;
+    std::atomic<uint64_t> finished_ = 0, released_ = 0;
+    Block* head_;
+    uint64_t taken_ = 0;
+    std::deque<Pending> backlog_;
+    std::vector<cl_event> spent_; // finished, but a callback is outstanding
+    size_t full_scan_at_ = 0;
+    TimedCommand previous_;
+    uint64_t previous_end_ns_ = 0;
+};
+
+} // namespace gpuc::trace

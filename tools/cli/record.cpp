@@ -1,0 +1,81 @@
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/record/launch.hpp"
+
+namespace gpuc::cli {
+namespace {
+
+// "7", "7-20", "7-" or "-20".
+void parse_dispatches(std::string_view text, trace::Settings& settings) {
+    const std::vector<std::string_view> ends = split(text, '-');
+    const auto first = ends.front().empty() ? 1 : parse_number<uint64_t>(trim(ends.front()));
+    const auto last = ends.back().empty() ? UINT64_MAX : parse_number<uint64_t>(trim(ends.back()));
+    if (ends.size() > 2 || !first || !last || *first == 0 || *first > *last)
+        fail(EINVAL, "--dispatches takes N, FIRST-LAST or FIRST-, counting from 1, not {}", text);
+    settings.first = *first;
+    settings.last = *last;
+}
+
+class Record : public Command {
+public:
+    std::vector<Option> options() override {
+        trace::Settings& settings = request_.settings;
+        return {
+            {"-o,--output", &request_.output,
+             "The recording (default gpucounter.data). %h is the host, %p the process id, %q{VAR} a variable",
+             "FILE"},
+            {"-e,--events", &request_.events,
+             "Events, metrics and groups, or all, none or @COUNTER_FILE (default overview)", "NAMES"},
+            {"--device", &settings.device, "Count on this GPU only: an index, a PCI address or sim:CHIP",
+             "DEV"},
+            {"-k,--kernel", &globs_, "Only kernels with such a name", "GLOB"},
+            {"--dispatches", &dispatches_, "Only these of the matching dispatches, counted from 1",
+             "FIRST-LAST"},
+            {"--every", &settings.every, "Only one in N of each kernel's dispatches", "N"},
+            {"--transfers", &transfers_, "Keep transfers, which the three options above leave out"},
+            {"--paused", &settings.paused, "Record nothing until the program calls gpuc_resume()"},
+            {"--api", &settings.api_calls, "Also record each OpenCL call's time on the host"},
+            {"--wait-each", &settings.wait_each,
+             "Wait for each command, so that the host can time it where the runtime's timer is broken"},
+            {"--user", &request_.user, "Run the program as this user (default: whoever ran sudo)", "USER"},
+        };
+    }
+
+    int run() override {
+        trace::Settings& settings = request_.settings;
+        if (trailing.empty())
+            fail(EINVAL,
+                 "there is no program to record. Name it after --, as in `gpucounter record -- ./app`.");
+        if (settings.every == 0)
+            fail(EINVAL, "--every takes a number from 1 up");
+        if (!dispatches_.empty())
+            parse_dispatches(dispatches_, settings);
+        for (const std::string& list : globs_)
+            for (const std::string_view glob : split(list, ','))
+                if (!trim(glob).empty())
+                    settings.kernels.emplace_back(trim(glob));
+        settings.transfers = transfers_ || !settings.chooses();
+        request_.command = trailing;
+        return record::launch(request_);
+    }
+
+private:
+    record::Request request_;
+    std::vector<std::string> globs_;
+    std::string dispatches_;
+    bool transfers_ = false;
+};
+
+const Register<Record> registered({
+    .name = "record",
+    .summary = "Profile an OpenCL program and its children",
+    .details =
+        "Every command is timed, on any OpenCL device. On a Radeon with the module, each dispatch also gets\n"
+        "counters. Without -o, an earlier gpucounter.data is kept as gpucounter.data.old.\n"
+        "The exit status is the program's, or 128 + its signal.",
+    .trailing = "PROGRAM [ARGS]",
+});
+
+} // namespace
+} // namespace gpuc::cli

@@ -1,0 +1,7 @@
+LAYER := $(BUILD)/lib/gpucounter/libgpucounter_layer.so
+
+# An RPATH, not a RUNPATH, so that LD_LIBRARY_PATH cannot pair the layer with another release's library.
+$(LAYER): $(call objects,$(call sources,tools/layer)) $(LIBRARY)
+	$(call link,$(LINK_GUEST) -z nodelete -Xlinker --disable-new-dtags -Xlinker -rpath='$$ORIGIN/..')
+
+PRODUCTS += $(LAYER)

@@ -1,0 +1,95 @@
+#include "tools/record/counters.hpp"
+
+#include "device/cards.hpp"
+#include "profile/profile.hpp"
+
+namespace gpuc::record {
+namespace {
+
+std::vector<std::string> devices_to_try(const std::string& device) {
+    if (!device.empty())
+        return {simulated_chip_of(device) ? device : find_card(device).address};
+    std::vector<std::string> addresses;
+    for (const Card& card : find_cards())
+        addresses.push_back(card.address);
+    return addresses;
+}
+
+// A misspelt name is the first thing to fix, even on a machine that has no counters.
+void check_against_every_chip(const Names& names) {
+    std::optional<Error> refusal;
+    for (const std::string_view chip : simulated_chips()) {
+        try {
+            make_plan(describe_device(fmt::format("sim:{}", chip)), names);
+            return;
+        } catch (const Error& error) {
+            refusal = error;
+        }
+    }
+    throw Error(*refusal);
+}
+
+// Throws unless the device can count these.
+std::shared_ptr<Device> open_for(const std::string& name, const Names& names, Fallback fallback) {
+    std::shared_ptr<Device> device = open_device(name, fallback);
+    try {
+        const Profile checked(device, names);
+    } catch (const Error& error) {
+        if (device->info().backend != Backend::sampled)
+            throw;
+        check_against_every_chip(names);
+        fail(error.code(), "{}", device->info().why_sampled);
+    }
+    return device;
+}
+
+std::string remark_on(const DeviceInfo& device) {
+    if (device.backend == Backend::sampled)
+        return fmt::format("{} is only sampled: {}", device.name, device.why_sampled);
+    if (device.backend == Backend::simulated)
+        return fmt::format("running on {}: counts are simulated, and there are no GPU times", device.id);
+    return {};
+}
+
+} // namespace
+
+Counters open_counters(const Names& asked, const std::string& device) {
+    const std::vector<std::string> candidates = devices_to_try(device);
+    const bool simulated = simulated_chip_of(device).has_value();
+    if (!asked.empty() && selects_nothing(asked)) {
+        if (!simulated)
+            return {};
+        const std::shared_ptr<Device> simulator = open_device(device);
+        return {.devices = {simulator}, .remark = remark_on(simulator->info())};
+    }
+
+    Counters counters = {.names = asked.empty() ? Names{"overview"} : asked};
+    std::optional<Error> refusal;
+    for (const std::string& name : candidates) {
+        try {
+            // Sampling slows a program and tells little, so it is never done unasked.
+            counters.devices.push_back(
+                open_for(name, counters.names, asked.empty() ? Fallback::none : Fallback::sampled));
+            if (counters.remark.empty())
+                counters.remark = remark_on(counters.devices.back()->info());
+        } catch (const Error& error) {
+            refusal = refusal.value_or(error);
+        }
+    }
+    if (!counters.devices.empty()) {
+        if (refusal)
+            counters.remark = fmt::format("one card gets timing only: {}", refusal->what());
+        return counters;
+    }
+
+    if (candidates.empty() && !asked.empty())
+        check_against_every_chip(asked);
+    const Error why = refusal.value_or(Error(
+        ENODEV, "this machine has no Radeon, so there are no counters. `--device sim:gfx900` simulates one, "
+                "and `-e none` asks for timing alone."));
+    if (!asked.empty() || simulated)
+        throw Error(why);
+    return {.remark = fmt::format("recording timing only: {}", why.what())};
+}
+
+} // namespace gpuc::record
