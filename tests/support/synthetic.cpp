@@ -82,7 +82,8 @@ void SyntheticRecording::add(const SyntheticCommand& command, uint64_t times) {
         if (layout != 0)
             entry.set_counts(row, command.flags);
         if (!(command.flags & flag::unfinished))
-            entry.finish(command.duration_ns != 0 ? Times{start, start, start, now_ns_} : Times{}, command.flags);
+            entry.finish(command.duration_ns != 0 ? Times{start, start, start, now_ns_} : Times{},
+                         command.flags);
     }
 }
 
@@ -100,9 +101,13 @@ void SyntheticRecording::host_span(Kind kind, const std::string& name, uint64_t 
         .finish({.start = now_ns_, .end = now_ns_ + duration_ns});
 }
 
-void SyntheticRecording::build(const std::string& options, uint64_t duration_ns) {
-    writer_->define(Program{.device = device_, .options = options, .start_ns = now_ns_, .end_ns = now_ns_ + duration_ns});
+Id SyntheticRecording::build(const std::string& options, uint64_t duration_ns, std::string_view source) {
     now_ns_ += duration_ns;
+    return writer_->define(Program{.device = device_,
+                                   .source = source.empty() ? 0 : writer_->define_blob(source),
+                                   .options = options,
+                                   .start_ns = now_ns_ - duration_ns,
+                                   .end_ns = now_ns_});
 }
 
 } // namespace gpuc::test

@@ -40,7 +40,7 @@ public:
     void transfer(recording::Direction direction, uint64_t bytes, uint64_t duration_ns);
     // Starts now, and takes no time from the commands.
     void host_span(recording::Kind kind, const std::string& name, uint64_t duration_ns);
-    void build(const std::string& options, uint64_t duration_ns);
+    recording::Id build(const std::string& options, uint64_t duration_ns, std::string_view source = {});
 
     recording::Writer& writer() { return *writer_; }
     recording::Id device() const { return device_; }

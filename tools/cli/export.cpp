@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "tools/cli/reading.hpp"
 #include "tools/formats/formats.hpp"
+#include "tools/formats/html.hpp"
 #include "tools/report/findings.hpp"
 
 #include <unistd.h>
@@ -19,8 +20,12 @@ class ExportCommand : public ReadingCommand {
              &format_,
              "Output format (default: by the extension of OUT, or else csv)",
              "FORMAT",
-             {"csv", "json", "perfetto", "sqlite", "stream-profiler"}},
+             {"csv", "json", "perfetto", "sqlite", "html", "stream-profiler"}},
             {"--spreadsheet", &spreadsheet_, "Semicolons and decimal commas, for csv and stream-profiler"},
+            {"--base", &base_, "For html: also compare with this recording, as diff does", "FILE"},
+            {"--rename", &renames_, "For html: compare the base's kernel OLD with NEW", "OLD=NEW"},
+            {"--target", &html_.target,
+             "For html: the chip to compile the kernels for, if not the recorded one", "CHIP"},
         });
     }
 
@@ -29,11 +34,17 @@ class ExportCommand : public ReadingCommand {
             format_ = format_for(output_);
         if (spreadsheet_ && format_ != "csv" && format_ != "stream-profiler")
             fail(EINVAL, "--spreadsheet is for --format csv and stream-profiler, not {}", format_);
+        if (format_ != "html" && !(base_.empty() && html_.target.empty()))
+            fail(EINVAL, "--base and --target are for --format html, not {}", format_);
+        if (base_.empty() && !renames_.empty())
+            fail(EINVAL, "--rename needs --base FILE, the recording that has the old name");
         report::InputOptions options = input_options(paths_, extra_values());
         options.show_progress = !render::is_standard_output(output_) || isatty(STDOUT_FILENO) == 0;
         report::Input input(options);
         if (!options.values.empty())
             warn_of(never_measured(input.values()));
+        if (!base_.empty())
+            compare_with_base(input);
 
         render::Output out(output_);
         write(out, input);
@@ -61,6 +72,15 @@ class ExportCommand : public ReadingCommand {
         return lines;
     }
 
+    void compare_with_base(const report::Input& input) {
+        protect(base_);
+        std::vector<std::string> paths;
+        paths.reserve(input.recordings().size());
+        for (const recording::Recording& recording : input.recordings())
+            paths.push_back(recording.path());
+        html_.comparison = report::diff(base_, paths, {.input = input_options(paths), .renames = renames_});
+    }
+
     Names extra_values() const {
         if (format_ == "stream-profiler")
             return formats::stream_profiler_inputs();
@@ -77,12 +97,15 @@ class ExportCommand : public ReadingCommand {
             formats::write_json(out, input);
         else if (format_ == "perfetto")
             formats::write_perfetto(out, input);
+        else if (format_ == "html")
+            formats::write_html(out, input, html_);
         else
             formats::write_sqlite(out, input);
     }
 
-    std::vector<std::string> paths_;
-    std::string format_;
+    std::vector<std::string> paths_, renames_;
+    std::string format_, base_;
+    formats::HtmlOptions html_;
     bool spreadsheet_ = false;
 };
 

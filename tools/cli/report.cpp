@@ -1,4 +1,6 @@
+#include "base/error.hpp"
 #include "tools/cli/reading.hpp"
+#include "tools/formats/code_text.hpp"
 #include "tools/formats/json.hpp"
 #include "tools/formats/text.hpp"
 #include "tools/report/findings.hpp"
@@ -19,32 +21,44 @@ class ReportCommand : public ReadingCommand {
             {"-s,--sort", &sort_, "total (the default), count, median, spread, name, order, or a counter",
              "KEY"},
             {"-n,--limit", &limit_, "Rows per table; 0 for all", "N"},
+            {"--code", &code_, "Show registers, occupancy and predicted against measured; runs clang"},
+            {"--isa", &isa_, "The same, and each kernel's ISA with its source lines"},
+            {"--ir", &ir_, "The same, and each kernel's LLVM IR"},
+            {"--target", &target_, "The chip to compile for, if not the recorded one", "CHIP"},
             {"-f,--format", &format_, "Output format", "FORMAT", {"text", "json"}},
         });
     }
 
     int run() override {
+        const bool with_code = code_ || isa_ || ir_ || !target_.empty();
+        if (with_code && format_ == "json")
+            fail(EINVAL, "code is shown as text only. For JSON, run `gpucounter analyze --format json` on "
+                         "the source.");
         report::Input input(input_options(paths_, report::finding_inputs()));
         const bool listed = list_dispatches_ || !input.selection().ids.empty();
         const size_t dispatches =
             std::min(row_limit(limit_, default_dispatches), report::most_listed_dispatches);
         report::Report summary =
             summarize(input, {.by_size = by_size_, .sort = sort_, .dispatches = listed ? dispatches : 0});
+        const size_t rows = row_limit(limit_, default_rows);
+        const std::vector<report::KernelCode> code = analyze_code(summary, target_, with_code ? rows : 0);
         add_findings(summary);
 
         render::Output out(output_);
         if (format_ == "json")
             formats::write_report_json(out, summary);
         else
-            formats::write_report_text(out, summary, row_limit(limit_, default_rows));
+            formats::write_report_text(out, summary, rows);
+        for (const report::KernelCode& kernel : code)
+            formats::write_code_text(out, kernel, isa_, ir_);
         out.flush();
         warn_of(input.problems(), out.is_terminal());
         return 0;
     }
 
     std::vector<std::string> paths_;
-    bool list_dispatches_ = false, by_size_ = false;
-    std::string sort_, format_ = "text";
+    bool list_dispatches_ = false, by_size_ = false, code_ = false, isa_ = false, ir_ = false;
+    std::string sort_, target_, format_ = "text";
     std::optional<uint64_t> limit_;
 };
 

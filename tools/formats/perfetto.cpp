@@ -29,17 +29,13 @@ std::string track_name(const Command& command) {
     case Track::calls:
         return fmt::format("API calls, thread {}", command.tid);
     default:
-        return fmt::format("Queue {}, {}", command.site->queue_number,
-                           report::device_text(command.site->device));
+        return report::queue_text(*command.site);
     }
 }
 
 class Trace {
 public:
-    Trace(render::JsonWriter& json, report::Input& input) : json_(json), input_(input) {
-        for (const recording::Recording& recording : input.recordings())
-            origin_unix_ns_ = std::min(origin_unix_ns_, recording.start_unix_ns());
-    }
+    Trace(render::JsonWriter& json, report::Input& input) : json_(json), input_(input) {}
 
     void add(size_t recording, const Command& command);
 
@@ -57,7 +53,6 @@ private:
 
     render::JsonWriter& json_;
     report::Input& input_;
-    uint64_t origin_unix_ns_ = UINT64_MAX;
     uint32_t next_id_ = first_made_up_id;
     std::map<std::pair<size_t, uint32_t>, uint32_t> processes_;
     std::set<uint32_t> pids_;
@@ -130,7 +125,7 @@ void Trace::write_arguments(size_t recording, const Command& command) {
 void Trace::add(size_t recording, const Command& command) {
     const bool placed = command.start_ns != not_measured && command.duration_ns != not_measured;
     const uint64_t own_ns = placed ? command.start_ns : known(command.enqueue_ns).value_or(0);
-    const uint64_t start_ns = own_ns + (input_.recordings()[recording].start_unix_ns() - origin_unix_ns_);
+    const uint64_t start_ns = own_ns + input_.delay_ns(recording);
     const uint32_t pid = process_for(recording, command);
     const uint32_t tid = lane_for(pid, command, start_ns, start_ns + (placed ? command.duration_ns : 0));
     json_.object([&] {

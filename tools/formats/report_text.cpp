@@ -15,7 +15,6 @@ namespace {
 
 using namespace render;
 using namespace report;
-using recording::TimeSource;
 
 uint32_t flags_of(std::span<const Group> groups) {
     uint32_t flags = 0;
@@ -30,10 +29,6 @@ bool any_timed(std::span<const Group> groups) {
 
 std::string time_label(std::span<const Group> groups) {
     return origin_text(flags_of(groups) & (recording::flag::simulated | recording::flag::imported));
-}
-
-std::string clock_marked(const Group& group) {
-    return group.timing.source == TimeSource::host ? group.title + " (host clock)" : group.title;
 }
 
 class ReportText {
@@ -122,7 +117,7 @@ Table timed_kernels(std::span<const Group> kernels, double all_ns) {
                  {"Items/s"}});
     for (const Group& kernel : kernels) {
         const Timing& timing = kernel.timing;
-        table.add({clock_marked(kernel), std::to_string(kernel.count), format_duration(timing.total_ns),
+        table.add({kernel.timed_title(), std::to_string(kernel.count), format_duration(timing.total_ns),
                    format_percent(100 * timing.total_ns / all_ns), format_duration(timing.steady.median),
                    format_percent(timing.steady.spread_percent()), format_duration(timing.first_run_ns),
                    format_si(timing.work_per_second)});
@@ -184,7 +179,7 @@ void ReportText::transfers() {
     Table table(
         {{"Direction", Cell::text}, {"Kind", Cell::name}, {"Count"}, {"Bytes"}, {"Total"}, {"Bandwidth"}}, 2);
     for (const Group& group : report_.transfers)
-        table.add({std::string(direction_name(group.site->direction)), clock_marked(group),
+        table.add({std::string(direction_name(group.site->direction)), group.timed_title(),
                    std::to_string(group.count), format_bytes(group.work),
                    format_duration(group.timing.total_ns), format_si(group.timing.work_per_second, "B/s")});
     section("Transfers", time_label(report_.transfers), table, 0);

@@ -27,7 +27,7 @@ auto command_row(size_t recording, const Command& command) {
 // A row per value: names from users never become SQL, and there is no limit on their number.
 void value_fields(std::string_view name, const Measurement& cell, const auto& visit) {
     visit("name", name);
-    visit("value", cell.value);
+    cell.count != not_measured ? visit("value", Integer(cell.count)) : visit("value", cell.value);
     visit("missing", cell.missing);
 }
 

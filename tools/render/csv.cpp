@@ -1,5 +1,7 @@
 #include "tools/render/csv.hpp"
 
+#include "tools/render/text.hpp"
+
 #include <algorithm>
 #include <cmath>
 
@@ -13,7 +15,9 @@ bool needs_apostrophe(std::string_view text) {
 
 // Both separators are quoted in both styles, since a spreadsheet splits at its own.
 bool needs_quotes(std::string_view text) {
-    const auto special = [](unsigned char c) { return c < ' ' || c == ',' || c == ';' || c == '"'; };
+    const auto special = [](unsigned char c) {
+        return c < ' ' || c > '~' || c == ',' || c == ';' || c == '"';
+    };
     return text.starts_with(' ') || text.ends_with(' ') || std::ranges::any_of(text, special);
 }
 
@@ -24,7 +28,7 @@ std::string csv_field(std::string_view text) {
     std::string field = quoted ? "\"" : "";
     if (needs_apostrophe(text))
         field += '\'';
-    for (const char c : text)
+    for (const char c : valid_utf8(text))
         field.append(c == '"' ? 2 : 1, c);
     if (quoted)
         field += '"';

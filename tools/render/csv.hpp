@@ -14,8 +14,9 @@ struct CsvStyle {
 // What spreadsheets expect where the decimal mark is a comma.
 inline constexpr CsvStyle spreadsheet_style{';', ','};
 
-// Text as one field, quoted where needed. Text that a spreadsheet would run as a formula (it starts with
-// = + - @, a tab or a carriage return), or that starts with an apostrophe, gets an apostrophe in front.
+// Text as one field of valid UTF-8, quoted where needed. Text that a spreadsheet would run as a formula (it
+// starts with = + - @, a tab or a carriage return), or that starts with an apostrophe, gets an apostrophe in
+// front.
 std::string csv_field(std::string_view text);
 
 // RFC 4180 rows, ended by CRLF, the same in every locale.

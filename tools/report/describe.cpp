@@ -70,4 +70,8 @@ std::string device_text(const Device* device) {
     return labels.empty() ? shown : shown + " (" + join(labels, " ") + ')';
 }
 
+std::string queue_text(const SiteInfo& site) {
+    return "Queue " + std::to_string(site.queue_number) + ", " + device_text(site.device);
+}
+
 } // namespace gpuc::report

@@ -42,4 +42,7 @@ std::string value_text(double value, std::string_view unit);
 // The name, with the chip and "simulated" where they apply. Takes null.
 std::string device_text(const recording::Device* device);
 
+// "Queue 1, Radeon RX Vega (gfx900)".
+std::string queue_text(const recording::SiteInfo& site);
+
 } // namespace gpuc::report

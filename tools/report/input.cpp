@@ -39,6 +39,8 @@ std::vector<recording::Recording> open_all(std::vector<std::string> paths) {
 Input::Input(InputOptions options)
     : options_(std::move(options)), recordings_(open_all(options_.paths)),
       values_(recordings_, options_.values, options_.extra_values), problems_(recordings_.size()) {
+    for (const recording::Recording& recording : recordings_)
+        origin_unix_ns_ = std::min(origin_unix_ns_, recording.start_unix_ns());
     // A malformed selection is refused before any output is opened.
     const Selector trial(options_.selection, recordings_.front());
 }

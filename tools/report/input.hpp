@@ -29,6 +29,11 @@ public:
     Values& values() { return values_; }
     const Values& values() const { return values_; }
 
+    // How long after the earliest recording this one began, by their machines' wall clocks.
+    uint64_t delay_ns(size_t recording) const {
+        return recordings_[recording].start_unix_ns() - origin_unix_ns_;
+    }
+
     // Calls `visit(recording_index, command, selected)` for everything in each recording, in order.
     void scan_all(const auto& visit) {
         constexpr uint64_t commands_per_update = 1 << 14;
@@ -65,6 +70,7 @@ private:
     std::vector<recording::Recording> recordings_;
     Values values_;
     std::vector<std::vector<std::string>> problems_;
+    uint64_t origin_unix_ns_ = UINT64_MAX;
 };
 
 } // namespace gpuc::report

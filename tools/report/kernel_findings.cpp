@@ -36,11 +36,6 @@ public:
 
     Topology topology() const { return kernel.site->device ? kernel.site->device->topology : Topology(); }
     bool is_rdna() const { return topology().generation.starts_with("gfx1"); }
-    double wave_size() const {
-        const recording::Kernel* info = kernel.site->kernel_info;
-        const uint32_t size = info && info->wave_size != 0 ? info->wave_size : topology().wave_size;
-        return size != 0 ? size : unknown;
-    }
 
     // "MemUnitBusy is 83.0%." for each of the values that was measured.
     std::vector<std::string> cite(std::initializer_list<std::string_view> names) const {
@@ -133,7 +128,7 @@ std::optional<Finding> too_few_wavefronts(const Subject& it) {
 // that, it takes a second sign: requests that keep coming back to the same lines.
 std::optional<Finding> poor_coalescing(const Subject& it) {
     const double line_bytes = it.is_rdna() ? 128 : 64;
-    const double dense = it.wave_size() * sizeof(float) / line_bytes;
+    const double dense = it.kernel.wave_size() * sizeof(float) / line_bytes;
     const double requests = it["L2RequestsPerInst"];
     const double requested_bytes = requests * it["VMemInsts"] * it["Wavefronts"] * line_bytes;
     const bool revisits = 1024 * (it["FetchSize"] + it["WriteSize"]) < 0.6 * requested_bytes;
@@ -157,15 +152,15 @@ std::optional<Finding> divergence(const Subject& it) {
         return std::nullopt;
     const recording::SiteInfo& site = *it.kernel.site;
     const double group = it.kernel.local_varies ? unknown : work_items(site.dimensions, site.local);
-    const double filled = 100 * group / (std::ceil(group / it.wave_size()) * it.wave_size());
+    const double filled = 100 * group / (std::ceil(group / it.kernel.wave_size()) * it.kernel.wave_size());
     std::vector<std::string> evidence = it.cite({"VALUUtilization"});
     if (filled < divergent_percent) {
         evidence.push_back(fmt::format("Work-groups of {} fill {} of their wavefronts of {}.",
                                        format_number(group), format_percent(filled),
-                                       format_number(it.wave_size())));
+                                       format_number(it.kernel.wave_size())));
         return it.finding(
             "partial_wavefronts", "leaves lanes idle: its work-groups do not fill their wavefronts", evidence,
-            fmt::format("Make the work-group size a multiple of {}.", format_number(it.wave_size())));
+            fmt::format("Make the work-group size a multiple of {}.", format_number(it.kernel.wave_size())));
     }
     return it.finding(
         "divergence", fmt::format("loses {} of its lanes to divergence", format_percent(100 - active)),

@@ -7,6 +7,16 @@
 
 namespace gpuc::report {
 
+double Group::wave_size() const {
+    if (site->kernel_info && site->kernel_info->wave_size != 0)
+        return site->kernel_info->wave_size;
+    return site->device && site->device->topology.wave_size != 0 ? site->device->topology.wave_size : unknown;
+}
+
+std::string Group::timed_title() const {
+    return timing.source == recording::TimeSource::host ? title + " (host clock)" : title;
+}
+
 std::string Group::global_text() const {
     return global_varies ? "varies" : size_text(site->dimensions, global);
 }

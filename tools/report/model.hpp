@@ -49,6 +49,10 @@ struct Group {
 
     bool simulated() const { return (flags & recording::flag::simulated) != 0; }
     double work_per_command() const { return work / static_cast<double>(count); }
+    // The kernel's, or else the chip's.
+    double wave_size() const;
+    // The title, marked where the host's clock timed it.
+    std::string timed_title() const;
     // "1024x768", "varies" or empty.
     std::string global_text() const;
     std::string local_text() const;

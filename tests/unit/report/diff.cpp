@@ -8,8 +8,8 @@ using namespace gpuc::test;
 
 namespace {
 
-report::Diff diff_of(const Fill& base, const Fill& changed, const report::DiffOptions& options = {.fail_above = 5},
-                     const RunSetup& setup = {}) {
+report::Diff diff_of(const Fill& base, const Fill& changed,
+                     const report::DiffOptions& options = {.fail_above = 5}, const RunSetup& setup = {}) {
     const TempDir folder;
     for (const auto& [name, fill] : {std::pair("base", base), std::pair("new", changed)}) {
         SyntheticRecording run(folder / name, setup.device, setup.requested);
@@ -29,7 +29,8 @@ Fill noisy(std::mt19937_64& random, int kernels, double slowdown) {
         for (int kernel = 0; kernel < kernels; ++kernel) {
             SyntheticCommand command{.name = fmt::format("k{}", kernel)};
             for (int i = 0; i < 30; ++i) {
-                command.duration_ns = static_cast<uint64_t>(1e5 * noise(random) * (kernel == 0 ? 1 + slowdown : 1));
+                command.duration_ns =
+                    static_cast<uint64_t>(1e5 * noise(random) * (kernel == 0 ? 1 + slowdown : 1));
                 run.add(command);
             }
         }
@@ -64,11 +65,14 @@ Test(gate, passes_a_sure_change_below_the_threshold_and_a_speed_up) {
     const report::Diff slower = diff_of(repeated({}), repeated({.duration_ns = 103'000}));
     expect_equal(slower.comparisons[0].kernels.at(0).verdict(), "slower");
     expect_equal(slower.regressions, 0);
-    expect_equal(diff_of(repeated({}), repeated({.duration_ns = 50'000})).comparisons[0].kernels.at(0).verdict(), "faster");
+    expect_equal(
+        diff_of(repeated({}), repeated({.duration_ns = 50'000})).comparisons[0].kernels.at(0).verdict(),
+        "faster");
 }
 
 Test(diff, another_size_is_another_kernel) {
-    const report::Diff diff = diff_of(repeated({.size = 100}), repeated({.duration_ns = 900'000, .size = 900}));
+    const report::Diff diff =
+        diff_of(repeated({.size = 100}), repeated({.duration_ns = 900'000, .size = 900}));
     cr_expect(diff.comparisons[0].kernels.empty());
     expect_equal(diff.comparisons[0].only_in_new.at(0), "kernel 900");
 }
@@ -88,21 +92,25 @@ Test(diff, sizes_that_each_ran_once_are_judged_together) {
 }
 
 Test(diff, follows_a_renamed_kernel_and_refuses_a_misspelt_one) {
-    const Fill base = repeated({.name = "naive"}), changed = repeated({.name = "tiled", .duration_ns = 25'000, .size = 7});
+    const Fill base = repeated({.name = "naive"}),
+               changed = repeated({.name = "tiled", .duration_ns = 25'000, .size = 7});
     const report::Diff diff = diff_of(base, changed, {.renames = {"naive=tiled"}});
     cr_expect_float_eq(diff.comparisons[0].kernels.at(0).change.percent, -75, 1e-6);
-    expect_contains(error_of([&] { diff_of(base, changed, {.renames = {"naive=tile"}}); }), "a kernel tile in");
+    expect_contains(error_of([&] { diff_of(base, changed, {.renames = {"naive=tile"}}); }),
+                    "a kernel tile in");
 }
 
 Test(diff, two_clocks_are_not_compared) {
-    const report::Diff diff = diff_of(repeated({}), repeated({.duration_ns = 900'000, .flags = recording::flag::host_time}));
+    const report::Diff diff =
+        diff_of(repeated({}), repeated({.duration_ns = 900'000, .flags = recording::flag::host_time}));
     expect_equal(diff.comparisons[0].kernels.at(0).verdict(), "not judged");
     expect_equal(diff.regressions, 0);
 }
 
 Test(diff, lists_the_counters_that_moved_most_first) {
-    const report::Diff diff = diff_of(repeated({.counts = {{"SQ_WAVES", 100}, {"TCC_HIT", 100}, {"TCC_MISS", 100}}}),
-                                      repeated({.counts = {{"SQ_WAVES", 100}, {"TCC_HIT", 80}, {"TCC_MISS", 900}}}));
+    const report::Diff diff =
+        diff_of(repeated({.counts = {{"SQ_WAVES", 100}, {"TCC_HIT", 100}, {"TCC_MISS", 100}}}),
+                repeated({.counts = {{"SQ_WAVES", 100}, {"TCC_HIT", 80}, {"TCC_MISS", 900}}}));
     const std::vector<report::MovedCounter>& moved = diff.comparisons[0].kernels.at(0).counters;
     cr_assert_eq(moved.size(), 2);
     expect_equal(moved[0].name, "TCC_MISS");

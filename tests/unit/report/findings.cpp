@@ -25,14 +25,10 @@ std::string kinds_of(const SyntheticCommand& command, uint64_t times = 1) {
 }
 
 EventCounts memory_traffic(uint64_t requests_per_access, uint64_t lines_from_memory) {
-    return {{"SQ_WAVES", 4096},
-            {"SQ_INSTS_VMEM_RD", 4096},
-            {"SQ_INSTS_VMEM_WR", 0},
-            {"TCP_TCC_READ_REQ", 4096 * requests_per_access},
-            {"TCP_TCC_WRITE_REQ", 0},
-            {"TCC_EA_RDREQ", 4096 * lines_from_memory},
-            {"TCC_EA_RDREQ_32B", 0},
-            {"TCC_EA_WRREQ", 0},
+    return {{"SQ_WAVES", 4096},       {"SQ_INSTS_VMEM_RD", 4096},
+            {"SQ_INSTS_VMEM_WR", 0},  {"TCP_TCC_READ_REQ", 4096 * requests_per_access},
+            {"TCP_TCC_WRITE_REQ", 0}, {"TCC_EA_RDREQ", 4096 * lines_from_memory},
+            {"TCC_EA_RDREQ_32B", 0},  {"TCC_EA_WRREQ", 0},
             {"TCC_EA_WRREQ_64B", 0}};
 }
 
@@ -77,9 +73,11 @@ Test(findings, a_build_between_commands_is_no_idle_gap) {
 Test(findings, gaps_that_the_recording_made_are_not_the_programs) {
     const SyntheticCommand sparse{.gap_ns = 1'000'000};
     expect_equal(kinds_of({.gap_ns = 1'000'000, .counts = {{"SQ_WAVES", 4096}}}, 10), "");
-    expect_equal(kinds([&](SyntheticRecording& run) { run.add(sparse, 10); }, {.selection = {.kernels = {"*"}}}), "");
+    expect_equal(
+        kinds([&](SyntheticRecording& run) { run.add(sparse, 10); }, {.selection = {.kernels = {"*"}}}), "");
     expect_equal(kinds([&](SyntheticRecording& run) {
-                     run.writer().define(recording::Note{.text = "paused", .general = true, .omits_commands = true});
+                     run.writer().define(
+                         recording::Note{.text = "paused", .general = true, .omits_commands = true});
                      run.add(sparse, 10);
                  }),
                  "");
@@ -110,7 +108,8 @@ Test(findings, memory_bandwidth) {
 }
 
 Test(findings, arithmetic) {
-    expect_equal(kinds_of({.counts = {{"SQ_ACTIVE_INST_VALU", 6000}, {"GRBM_GUI_ACTIVE", 100}}}), "alu_bound");
+    expect_equal(kinds_of({.counts = {{"SQ_ACTIVE_INST_VALU", 6000}, {"GRBM_GUI_ACTIVE", 100}}}),
+                 "alu_bound");
 }
 
 Test(findings, divergence_is_told_from_small_work_groups) {
@@ -119,7 +118,8 @@ Test(findings, divergence_is_told_from_small_work_groups) {
 }
 
 Test(findings, bank_conflicts) {
-    expect_equal(kinds_of({.counts = {{"SQ_LDS_BANK_CONFLICT", 3100}, {"SQ_INSTS_LDS", 100}}}), "bank_conflicts");
+    expect_equal(kinds_of({.counts = {{"SQ_LDS_BANK_CONFLICT", 3100}, {"SQ_INSTS_LDS", 100}}}),
+                 "bank_conflicts");
     expect_equal(kinds_of({.counts = {{"SQ_LDS_BANK_CONFLICT", 0}, {"SQ_INSTS_LDS", 100}}}), "");
 }
 
@@ -135,13 +135,15 @@ Test(findings, spills_only_where_a_radeon_reports_scratch) {
 Test(findings, none_rests_on_a_count_that_was_not_measured) {
     EventCounts counts = memory_traffic(64, 64);
     counts.insert(half_the_lanes.begin(), half_the_lanes.end());
-    counts.insert({{"SQ_LDS_BANK_CONFLICT", 0}, {"SQ_INSTS_LDS", 0}, {"SQ_WAVE_CYCLES", 0}, {"GRBM_GUI_ACTIVE", 0}});
+    counts.insert(
+        {{"SQ_LDS_BANK_CONFLICT", 0}, {"SQ_INSTS_LDS", 0}, {"SQ_WAVE_CYCLES", 0}, {"GRBM_GUI_ACTIVE", 0}});
     for (auto& count : counts)
         count.second = not_measured;
     expect_equal(kinds_of({.counts = counts}), "");
 }
 
 Test(findings, simulated_ones_say_so) {
-    const Reported report({[](SyntheticRecording& run) { run.add({.counts = half_the_lanes}); }}, {.device = vega(true)});
+    const Reported report({[](SyntheticRecording& run) { run.add({.counts = half_the_lanes}); }},
+                          {.device = vega(true)});
     expect_equal(report->findings.at(0).label, "simulated");
 }

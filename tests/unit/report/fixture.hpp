@@ -20,7 +20,9 @@ struct RunSetup {
 class Reported {
 public:
     explicit Reported(const std::vector<Fill>& fills, const RunSetup& setup = {})
-        : input_({.paths = record(fills, setup), .extra_values = report::finding_inputs(), .selection = setup.selection}),
+        : input_({.paths = record(fills, setup),
+                  .extra_values = report::finding_inputs(),
+                  .selection = setup.selection}),
           report_(summarize(input_, setup.summary)) {
         add_findings(report_);
     }

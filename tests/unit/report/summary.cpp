@@ -44,11 +44,12 @@ Test(summary, a_filter_does_not_make_a_later_dispatch_the_warm_up) {
 }
 
 Test(summary, ratios_come_from_summed_counts) {
-    const Reported report({[](SyntheticRecording& run) { run.add({.counts = {{"TCC_HIT", 1}, {"TCC_MISS", 0}}}); },
-                           [](SyntheticRecording& run) {
-                               run.add({.counts = {{"SQ_WAVES", 4}, {"TCC_HIT", 9}, {"TCC_MISS", 90}}});
-                           }},
-                          {.requested = {"L2CacheHit", "Wavefronts"}});
+    const Reported report(
+        {[](SyntheticRecording& run) { run.add({.counts = {{"TCC_HIT", 1}, {"TCC_MISS", 0}}}); },
+         [](SyntheticRecording& run) {
+             run.add({.counts = {{"SQ_WAVES", 4}, {"TCC_HIT", 9}, {"TCC_MISS", 90}}});
+         }},
+        {.requested = {"L2CacheHit", "Wavefronts"}});
     expect_equal(report->number(report->kernels.at(0), "L2CacheHit"), 10);
     expect_equal(report->number(report->kernels[0], "Wavefronts"), 4);
 }

@@ -1,0 +1,135 @@
+#include "base/text.hpp"
+#include "tests/cli/report/run.hpp"
+
+#include <filesystem>
+
+using namespace gpuc;
+using namespace gpuc::test;
+
+namespace {
+
+// With runs of spaces and line breaks as one space.
+std::string words(std::string_view text) {
+    std::string joined;
+    for (const char c : text)
+        if ((c != ' ' && c != '\n') || !joined.ends_with(' '))
+            joined += c == '\n' ? ' ' : c;
+    return joined;
+}
+
+} // namespace
+
+Test(report, gives_each_kernels_figures) {
+    const Workplace here;
+    {
+        SyntheticRecording run(here / "a");
+        for (const uint64_t ns : {9'000'000, 1'000'000, 2'000'000, 3'000'000})
+            run.add({.name = "blur", .duration_ns = ns, .size = 1000});
+    }
+    expect_contains(words(here.output({"report", "a"})),
+                    "Kernel Count Total Share Median Spread Warm-up Items/s "
+                    "blur 4 15.0 ms 100.0% 2.00 ms 50.0% 9.00 ms 500 k");
+}
+
+Test(report, has_every_section_within_80_columns) {
+    const std::string text = Workplace().output({"report", "--dispatches"});
+    for (const std::string_view line : split(text, '\n'))
+        cr_expect_leq(line.size(), 80, "%s", std::string(line).c_str());
+    for (const char* part :
+         {"L2RequestsPerInst 34 4 4", "host to device write 1 4.00 MiB 350 us 12.0 GB/s",
+          "1 120 ms built -cl-fast-relaxed-math", "solve 1 2.00 ms", "clEnqueueWriteBuffer 1 400 us",
+          "Counters per dispatch", "1. transpose has poor coalescing"})
+        expect_contains(words(text), part);
+}
+
+Test(report, sorts_filters_and_limits) {
+    const Workplace here;
+    const auto first_kernel = [&](std::vector<std::string> arguments) {
+        arguments.insert(arguments.begin(), "report");
+        const std::string text = words(here.output(arguments));
+        return std::string(split(std::string_view(text).substr(text.find("Items/s ")), ' ')[1]);
+    };
+    expect_equal(first_kernel({}), "transpose");
+    expect_equal(first_kernel({"--sort", "name"}), "escape");
+    expect_equal(first_kernel({"--sort", "fetchsize"}), "saxpy");
+    expect_equal(first_kernel({"-k", "sa*"}), "saxpy");
+    expect_contains(here.output({"report", "--limit", "1"}), "and 2 more");
+    expect_contains(here.output({"report", "-k", "nothing"}), "No command matches");
+    expect_contains(words(here.output({"report", "--id", "3"})), "Id 3 Kernel saxpy Global size 1048576");
+}
+
+Test(report, labels_the_simulator_and_shows_none_of_its_time) {
+    const Workplace here;
+    SyntheticRecording(here / "a", vega(true)).add({.duration_ns = 777'000, .counts = {{"SQ_WAVES", 5}}});
+    const std::string text = here.output({"report", "a", "-d"});
+    expect_contains(text, "Counters per dispatch (simulated)");
+    cr_expect_eq(text.find("777"), text.npos);
+}
+
+Test(report, labels_the_hosts_clock) {
+    const Workplace here;
+    SyntheticRecording(here / "a").add({.flags = recording::flag::host_time});
+    expect_contains(here.output({"report", "a"}), "kernel (host clock)");
+}
+
+Test(report, says_why_a_value_is_missing) {
+    const std::string text = words(Workplace().output({"report", "-e", "L2CacheHit"}));
+    expect_contains(text, "transpose n/a");
+    expect_contains(text, "n/a: L2CacheHit: ");
+}
+
+Test(report, a_cut_recording_gives_what_is_intact_and_says_so) {
+    const Workplace here;
+    SyntheticRecording(here / "a").add({}, 20'000);
+    std::filesystem::resize_file(here / "a", 56 * 10'000);
+    const Captured result = here.run({"report", "a"});
+    assert_status(result, 0);
+    expect_contains(result.out, "the file is cut");
+    expect_contains(words(result.out), "100.0% 100 us");
+    const Captured csv = here.run({"export", "a"});
+    expect_contains(csv.err, "the file is cut");
+    cr_expect_gt(split(csv.out, '\n').size(), 9'000);
+}
+
+Test(report, shows_code_and_the_gap_to_its_prediction) {
+    const std::string text = Workplace().output({"report", "-k", "saxpy", "--isa", "--ir"});
+    for (const char* part :
+         {"compiled offline", "Predicted against measured", "s_endpgm", "amdgpu_kernel", "+= a * x["})
+        expect_contains(text, part);
+}
+
+Test(report, a_failure_to_compile_does_not_cost_the_timings) {
+    const Captured result = Workplace().run({"report", "--code", "--target", "rv770"});
+    assert_status(result, 0);
+    expect_contains(result.out, "Median");
+    expect_contains(result.out, "Not available: ");
+}
+
+Test(report, mistakes_get_their_cure) {
+    const Workplace here;
+    expect_contains(here.refusal({"report", "--sort", "speed"}), "Give total, count");
+    expect_contains(here.refusal({"report", "--id", "9-3"}), "Write 7, 10-20");
+    expect_contains(here.refusal({"report", "-e", "FetchSise"}), "FetchSize");
+    SyntheticRecording(here / "timing").add({});
+    expect_contains(here.refusal({"export", "timing", "-e", "FetchSize"}), "gpucounter record -e FetchSize");
+    std::filesystem::remove(here / "gpucounter.data");
+    expect_contains(here.refusal({"report"}), "gpucounter record -- PROGRAM");
+}
+
+Test(diff, the_gate_exits_with_1_for_a_regression_only) {
+    const Workplace here;
+    write_sample_recording(here / "slow", 30);
+    write_sample_recording(here / "fast", 30, true);
+    assert_status(here.run({"diff", "slow", "fast", "--fail-above", "5"}), 0);
+    assert_status(here.run({"diff", "fast", "slow"}), 0);
+    const Captured result = here.run({"diff", "fast", "fast", "slow", "--fail-above", "5"});
+    assert_status(result, 1);
+    expect_contains(result.out, "1 regression above 5% among 6 judged");
+    expect_contains(words(result.out), "transpose 1048576 L2RequestsPerInst 4 34 +750%");
+}
+
+Test(diff, a_gate_that_can_judge_nothing_does_not_pass) {
+    const Workplace here;
+    SyntheticRecording(here / "a", vega(true)).add({}, 30);
+    expect_contains(here.refusal({"diff", "a", "a", "--fail-above", "5"}), "could judge no kernel");
+}

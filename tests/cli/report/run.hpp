@@ -1,0 +1,34 @@
+#pragma once
+
+#include "tests/support/sample_recording.hpp"
+#include "tests/support/support.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace gpuc::test {
+
+// A folder to run commands in. Its gpucounter.data is the sample recording.
+class Workplace : public TempDir {
+public:
+    Workplace() { write_sample_recording(*this / "gpucounter.data"); }
+
+    Captured run(const std::vector<std::string>& arguments, std::vector<std::string> env = {}) const {
+        env.emplace_back("COLUMNS");
+        return gpucounter(arguments, {.env = std::move(env), .directory = path()});
+    }
+
+    // Of a command that must succeed.
+    std::string output(const std::vector<std::string>& arguments) const {
+        const Captured result = run(arguments);
+        assert_status(result, 0);
+        return result.out;
+    }
+
+    // Of a command that must be refused.
+    std::string refusal(const std::vector<std::string>& arguments) const {
+        const Captured result = run(arguments);
+        assert_status(result, 2);
+        return result.err;
+    }
+};
+
+} // namespace gpuc::test
