@@ -1,0 +1,103 @@
+// Counters around the dispatches of an unmodified program, on the simulated Radeon.
+#include "base/text.hpp"
+#include "device/device.hpp"
+#include "tests/support/csv.hpp"
+#include "tests/support/support.hpp"
+
+using namespace gpuc;
+
+TestSuite(meter, .timeout = 300);
+
+namespace {
+
+std::string plain_output(const std::string& scenario) {
+    const Captured plain = capture({test::build_path("tests/meter-scenarios"), scenario},
+                                   {.env = {"OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so"}});
+    assert_status(plain, 0);
+    return plain.out;
+}
+
+struct Recorded {
+    Recorded(const std::string& scenario, const std::string& names, std::string_view chip = "gfx900")
+        : result(test::gpucounter({"record", "-o", folder / "r", "-e", names, "--device",
+                                   fmt::format("sim:{}", chip), "--",
+                                   test::build_path("tests/meter-scenarios"), scenario})) {
+        assert_status(result, 0);
+        kernels = test::exported_rows(folder / "r");
+        std::erase_if(kernels, [](const test::CsvRow& row) { return row.at("kind") != "kernel"; });
+    }
+
+    std::string column(const std::string& title) const {
+        std::vector<std::string> cells;
+        cells.reserve(kernels.size());
+        for (const test::CsvRow& row : kernels)
+            cells.push_back(row.at(title));
+        return join(cells, ",");
+    }
+
+    TempDir folder;
+    Captured result;
+    std::vector<test::CsvRow> kernels;
+};
+
+void expect_spread(const std::string& scenario, std::string_view reason) {
+    const Recorded recorded(scenario, "all");
+    expect_equal(recorded.result.out, plain_output(scenario));
+    expect_contains(recorded.result.err, reason);
+    expect_equal(recorded.kernels.at(0).at("flags"), "simulated spread");
+    // Some dispatches have the pass with this metric, and the others have no value rather than 0.
+    expect_contains(recorded.column("Wavefronts"), "16");
+    expect_contains(recorded.column("FetchSize"), ",,");
+}
+
+} // namespace
+
+Test(meter, every_metric_in_one_run_leaves_the_output_unchanged_on_every_chip) {
+    const std::string expected = plain_output("in_place");
+    for (const std::string_view chip : simulated_chips()) {
+        const Recorded recorded("in_place", "all", chip);
+        expect_equal(recorded.result.out, expected);
+        expect_equal(recorded.column("flags"), "simulated replayed,simulated replayed");
+        expect_equal(recorded.column("Wavefronts"), chip.size() == 7 ? "32,32" : "16,16");
+        expect_equal(recorded.column("FetchSize"), "4,4");
+        expect_equal(recorded.column("WriteSize"), "4,4");
+    }
+}
+
+Test(meter, replay_covers_sub_buffers_aliases_and_images) {
+    for (const char* scenario : {"aliases", "image"}) {
+        const Recorded recorded(scenario, "all");
+        expect_equal(recorded.result.out, plain_output(scenario));
+        expect_equal(recorded.kernels.at(0).at("flags"), "simulated replayed");
+    }
+}
+
+Test(meter, a_kernel_that_prints_is_spread) {
+    expect_spread("printf", "calls printf");
+}
+
+Test(meter, a_kernel_with_a_program_scope_variable_is_spread) {
+    expect_spread("variable", "program-scope variables");
+}
+
+Test(meter, dispatches_behind_a_user_event_or_from_a_callback_get_their_own_counts) {
+    for (const char* scenario : {"user_event", "callback"}) {
+        const Recorded recorded(scenario, "SQ_WAVES");
+        expect_equal(recorded.result.out, plain_output(scenario));
+        expect_equal(recorded.column("SQ_WAVES"), "1,2,3");
+    }
+}
+
+Test(meter, parallel_children_do_not_count_each_other) {
+    const Recorded recorded("children", "SQ_WAVES");
+    cr_expect_eq(recorded.kernels.size(), 200);
+    for (const test::CsvRow& row : recorded.kernels)
+        expect_equal(row.at("SQ_WAVES"), std::stoi(row.at("global_size")) / 64);
+}
+
+Test(meter, a_refused_dispatch_keeps_its_error_and_leaves_no_row) {
+    const Recorded recorded("refused", "all");
+    expect_equal(recorded.result.out, plain_output("refused"));
+    expect_equal(recorded.column("Wavefronts"), "16");
+    cr_expect_eq(recorded.result.err.find("cannot be replayed"), std::string::npos);
+}
