@@ -141,7 +141,8 @@ enum gpuc_reason gpuc_stop_batch(struct gpuc_batch *batch)
 	enum gpuc_reason reason;
 	int i;
 
-	/* Resetting would spoil the other profiler's run too. A later STOP restores what is ours. */
+	/* Resetting would spoil the other profiler's run too. A later STOP restores what is ours.
+	 */
 	if (session->contested && is_counting(gpuc_get(batch, batch->generation->perfmon_cntl))) {
 		gpuc_session_abandon(session);
 		return GPUC_REASON_NONE;

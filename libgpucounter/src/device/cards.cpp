@@ -83,12 +83,16 @@ std::optional<std::string> parse_address(std::string_view text) {
 std::vector<Card> require_cards() {
     std::vector<Card> cards = find_cards();
     if (cards.empty())
-        fail(ENODEV,
-             "no Radeon was found on the PCI bus; to try the simulated one, use --device sim:gfx1100");
+        throw no_card_error();
     return cards;
 }
 
 } // namespace
+
+Error no_card_error() {
+    return {ENODEV, "no Radeon was found on the PCI bus; any OpenCL device can still be timed, and "
+                    "`--device sim:gfx1100` gives a simulated Radeon"};
+}
 
 std::vector<Card> find_cards() {
     std::string bus = system_path("/sys/bus/pci");

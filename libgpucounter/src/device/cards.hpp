@@ -23,6 +23,7 @@ struct Card {
 
 // AMD display controllers and accelerators, by address.
 std::vector<Card> find_cards();
+Error no_card_error();
 
 // The card that an index or a PCI address (with or without its domain) names. Throws if there is none.
 Card find_card(std::string_view name);

@@ -123,17 +123,21 @@ Error no_module_error(std::string_view device) {
         return {ENODEV, fmt::format("{}: the gpucounter module is loaded but has no device for this card; "
                                     "read `sudo dmesg`",
                                     device)};
-    return {ENOENT,
-            fmt::format("{}: the gpucounter module is not loaded; install the gpucounter-dkms package "
-                        "and run `sudo modprobe gpucounter`",
-                        device)};
+    return {
+        ENOENT,
+        fmt::format("{}: the gpucounter module is not loaded; install it (the gpucounter-dkms package, or "
+                    "`sudo dkms install ./kmod` in a checkout) and run `sudo modprobe gpucounter`",
+                    device)};
 }
 
 Error no_permission_error(std::string_view device) {
-    return {EACCES,
-            fmt::format("{}: no permission to read counters, which show every user's work; run "
-                        "gpucounter with sudo, or have an administrator admit your group (docs/safety.md)",
-                        device)};
+    return {
+        EACCES,
+        fmt::format(
+            "{}: no permission to read counters, which show every user's work; run gpucounter "
+            "with sudo, or admit the render group with `echo options gpucounter group=$(getent group "
+            "render | cut -d: -f3) | sudo tee /etc/modprobe.d/gpucounter-group.conf` and reload the module",
+            device)};
 }
 
 Problem problem_for(gpuc_reason reason) {

@@ -1,0 +1,162 @@
+// One device among several processes: the window lock, and lending descriptors.
+#include "device/lending.hpp"
+#include "device/window_lock.hpp"
+#include "tests/support/support.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <mutex>
+
+using namespace gpuc;
+using namespace gpuc::test;
+
+namespace {
+
+TestSuite(window_lock, .timeout = 120);
+TestSuite(lending, .timeout = 120);
+
+struct Page {
+    std::atomic<uint32_t> word;
+    volatile unsigned count;
+};
+
+Page& shared_page() {
+    return *static_cast<Page*>(
+        mmap(nullptr, sizeof(Page), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+}
+
+pid_t in_child(const std::function<bool()>& work) {
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(work() ? 0 : 1);
+    return child;
+}
+
+// Returns once the child has the lock, and has done `then` if that returns.
+pid_t child_holding(WindowLock& lock, const std::function<void()>& then) {
+    int ends[2];
+    cr_assert_eq(pipe2(ends, O_CLOEXEC), 0);
+    const pid_t child = in_child([&] {
+        lock.lock();
+        then();
+        close(ends[1]);
+        return pause() == 0;
+    });
+    close(ends[1]);
+    read_all(Fd(ends[0]).get(), "the pipe");
+    return child;
+}
+
+struct Launcher {
+    TempDir folder;
+    std::vector<Fd> files;
+    std::optional<LeaseServer> server;
+
+    Launcher() {
+        std::vector<LeaseServer::Offer> offers;
+        for (const std::string address : {"0000:03:00.0", "0000:04:00.0"})
+            offers.push_back({address, file("node of " + address), file("page of " + address)});
+        server.emplace(offers);
+        adopt(server->setting());
+    }
+
+    int file(const std::string& text) {
+        write_file(folder / text, text);
+        return files.emplace_back(open_file(folder / text, O_RDONLY)).get();
+    }
+
+    static void adopt(const std::string& setting) {
+        const size_t equals = setting.find('=');
+        setenv(setting.substr(0, equals).c_str(), setting.substr(equals + 1).c_str(), 1);
+    }
+};
+
+std::string borrowed(std::string_view address) {
+    const auto lease = borrow_lease(address);
+    if (!lease)
+        return "nothing";
+    const auto text = [](const Fd& file) { return read_file(fmt::format("/proc/self/fd/{}", file.get())); };
+    return fmt::format("{}: {}, {}", lease->address, text(lease->files.node), text(lease->files.page));
+}
+
+} // namespace
+
+Test(window_lock, excludes_threads_and_processes) {
+    constexpr unsigned turns = 100;
+    Page& page = shared_page();
+    WindowLock lock(page.word);
+    const auto count = [&] {
+        for (unsigned turn = 0; turn < turns; turn++) {
+            const std::lock_guard guard(lock);
+            const unsigned before = page.count;
+            sched_yield();
+            page.count = before + 1;
+        }
+        return true;
+    };
+    lock.lock();
+    const pid_t children[] = {in_child(count), in_child(count)};
+    std::thread thread(count);
+    lock.unlock();
+    count();
+    thread.join();
+    for (const pid_t child : children)
+        expect_equal(wait_for(child), 0);
+    expect_equal(+page.count, 4 * turns);
+}
+
+Test(window_lock, passes_on_from_a_killed_holder_before_it_is_reaped) {
+    WindowLock lock(shared_page().word);
+    const pid_t child = child_holding(lock, [] {});
+    cr_expect_not(lock.try_lock());
+    kill(child, SIGKILL);
+    lock.lock();
+    expect_equal(wait_for(child), 128 + SIGKILL);
+}
+
+Test(window_lock, passes_on_from_a_holder_that_calls_exec) {
+    WindowLock lock(shared_page().word);
+    const pid_t child = child_holding(lock, [] { execlp("sleep", "sleep", "600", nullptr); });
+    lock.lock();
+    kill(child, SIGKILL);
+    expect_equal(wait_for(child), 128 + SIGKILL);
+}
+
+Test(window_lock, is_not_kept_alive_by_the_holders_child) {
+    WindowLock lock(shared_page().word);
+    int ends[2];
+    cr_assert_eq(pipe(ends), 0);
+    const Fd keeps_grandchild(ends[1]);
+    const pid_t child = in_child([&] {
+        lock.lock();
+        close(ends[1]);
+        return in_child([&] { return read_all(ends[0], "the pipe").empty(); }) > 0;
+    });
+    expect_equal(wait_for(child), 0);
+    lock.lock();
+    cr_expect_not(lock.try_lock());
+}
+
+Test(lending, a_descendant_with_no_descriptors_gets_the_card_that_it_asks_for) {
+    const Launcher launcher;
+    expect_equal(borrowed(""), "0000:03:00.0: node of 0000:03:00.0, page of 0000:03:00.0");
+    expect_equal(borrowed("0000:05:00.0"), "nothing");
+    const pid_t child = in_child([] {
+        closefrom(3);
+        return borrowed("0000:04:00.0") == "0000:04:00.0: node of 0000:04:00.0, page of 0000:04:00.0";
+    });
+    expect_equal(wait_for(child), 0);
+}
+
+Test(lending, nothing_is_lent_without_the_secret_or_after_the_launcher_ends) {
+    Launcher launcher;
+    const std::string setting = launcher.server->setting();
+    Launcher::adopt(setting.substr(0, setting.find(':') + 1) + "guess");
+    expect_equal(borrowed(""), "nothing");
+    Launcher::adopt(setting);
+    launcher.server.reset();
+    expect_equal(borrowed(""), "nothing");
+}

@@ -1,0 +1,1 @@
+$(BUILD)/tests/unit-hw: $(SIM_MODEL_ARCHIVE)

@@ -1,0 +1,159 @@
+#include "tools/doctor/chain.hpp"
+
+#include "base/file.hpp"
+#include "device/amdgpu.hpp"
+#include "device/module_port.hpp"
+#include "device/reasons.hpp"
+#include "device/system.hpp"
+#include "tools/doctor/journal.hpp"
+
+#include <unistd.h>
+
+namespace gpuc::doctor {
+namespace {
+
+// Each link says what it saw, or throws what is wrong with the cure.
+
+std::string kernel_release() {
+    return read_attribute(system_path("/proc/sys/kernel/osrelease")).value_or("unknown");
+}
+
+std::string card_link(const Card& card) {
+    return fmt::format("{} [1002:{:04x}]{}", card.name, card.device_id, card.asleep ? ", asleep" : "");
+}
+
+std::string driver_link(const Card& card) {
+    if (const gpuc_reason reason = driver_refusal(card))
+        throw error_for(reason, card.address, reason == GPUC_REASON_OTHER_DRIVER ? card.driver : "");
+    return "amdgpu on Linux " + kernel_release();
+}
+
+std::string btf_link(const Card& card) {
+    // The module's own word comes first: it also knows of an amdgpu that is built in.
+    const auto state = module_state(card.address);
+    if (state && state->reason >= GPUC_REASON_NO_KERNEL_BTF && state->reason <= GPUC_REASON_BTF_MISMATCH)
+        throw error_for(state->reason, card.address, state->detail);
+    if (!state && !exists(system_path("/sys/kernel/btf/vmlinux")))
+        throw error_for(GPUC_REASON_NO_KERNEL_BTF, card.address);
+    if (!state && !exists(system_path("/sys/kernel/btf/amdgpu")))
+        throw error_for(GPUC_REASON_NO_AMDGPU_BTF, card.address);
+    return "the kernel and amdgpu describe their types";
+}
+
+bool module_is_installed() {
+    const auto modules = read_attribute(system_path("/lib/modules/") + kernel_release() + "/modules.dep");
+    return modules && modules->find("/gpucounter.ko") != std::string::npos;
+}
+
+bool signatures_are_enforced() {
+    const auto lockdown = read_attribute(system_path("/sys/kernel/security/lockdown"));
+    return read_attribute(system_path("/sys/module/module/parameters/sig_enforce")) == "Y" ||
+           (lockdown && lockdown->find("[none]") == std::string::npos);
+}
+
+std::string module_link(const Card& card) {
+    if (module_state(card.address))
+        return "loaded";
+    if (exists(system_path("/sys/module/gpucounter")) || !module_is_installed())
+        throw no_module_error(card.address);
+    if (!signatures_are_enforced())
+        fail(ENOENT, "the gpucounter module is installed but not loaded; run `sudo modprobe gpucounter`");
+    return "installed, but not loaded";
+}
+
+std::string signature_link(const Card& card) {
+    if (!module_state(card.address))
+        fail(EKEYREJECTED,
+             "this kernel loads only modules signed with a key that it trusts, as under Secure Boot; run "
+             "`sudo modprobe gpucounter` and, if it is rejected, enrol DKMS's key with "
+             "`sudo mokutil --import /var/lib/dkms/mok.pub` and confirm it at the next boot");
+    return signatures_are_enforced() ? "accepted" : "not required";
+}
+
+std::string attach_link(const Card& card) {
+    const ModuleState state = module_state(card.address).value();
+    if (state.reason && state.reason != GPUC_REASON_NOT_SELF_TESTED)
+        throw error_for(state.reason, card.address, state.detail);
+    return "the module has accepted the card";
+}
+
+std::string selftest_link(const Card& card) {
+    const gpuc_reason reason = module_state(card.address).value().reason;
+    const auto unfinished = unfinished_stage(card);
+    if (unfinished && (reason || unfinished->rebooted))
+        fail(EIO, "{}", describe(*unfinished));
+    check(reason, card.address);
+    return "passed";
+}
+
+std::string permission_link(const Card& card) {
+    open_module_node(card.address);
+    open_render_node(card);
+    return geteuid() == 0 ? "granted to root" : "granted to this user";
+}
+
+std::string power_link(const Card& card) {
+    const gpuc_gpu gpu = query_gpu(open_module_node(card.address).get(), card.address);
+    Amdgpu amdgpu(card);
+    amdgpu.hold_power(*gpu.chip);
+    if (amdgpu.power_level() == "auto")
+        return "this chip counts at any power level";
+    return fmt::format("level {}, {} MHz", amdgpu.power_level(), amdgpu.topology(gpu).shader_mhz);
+}
+
+std::string describe_counters(const DeviceInfo& info) {
+    return fmt::format("{} with {} compute units{}", info.topology.chip, info.topology.compute_units,
+                       info.unconfirmed ? "; its event ids are those of another chip, and unconfirmed" : "");
+}
+
+std::string counters_link(const Card& card) {
+    return "running: " + describe_counters(open_device(card.address)->info());
+}
+
+bool check_link(const char* name, std::string_view device, const std::function<std::string()>& link,
+                const Tell& tell) {
+    Finding finding{.status = Status::ok, .name = name, .text = {}};
+    try {
+        finding.text = link();
+    } catch (const Error& error) {
+        finding.status = Status::broken;
+        finding.text = without_device(error.what(), device);
+    }
+    tell(finding);
+    return finding.status == Status::ok;
+}
+
+} // namespace
+
+bool check_card(const Card& card, const Tell& tell) {
+    const std::pair<const char*, std::string (*)(const Card&)> links[] = {
+        {"card", card_link},          {"driver", driver_link},         {"BTF", btf_link},
+        {"module", module_link},      {"signature", signature_link},   {"attach", attach_link},
+        {"self-test", selftest_link}, {"permission", permission_link}, {"power hold", power_link},
+        {"counters", counters_link},
+    };
+    for (const auto& link : links) {
+        if (check_link(link.first, card.address, [&] { return link.second(card); }, tell))
+            continue;
+        if (can_sample(card))
+            tell({Status::warning, "meanwhile",
+                  "timing works, and busy shares are sampled from the status register"});
+        return false;
+    }
+    return true;
+}
+
+bool check_simulator(const std::string& name, const Tell& tell) {
+    std::shared_ptr<Device> device;
+    const auto model = [&] {
+        device = open_device(name);
+        return fmt::format("{}: {}", device->info().name, describe_counters(device->info()));
+    };
+    const auto interpreter = [&] {
+        device->environment();
+        return "Oclgrind and our plugin are installed";
+    };
+    return check_link("model", name, model, tell) && check_link("Oclgrind", name, interpreter, tell);
+}
+
+} // namespace gpuc::doctor

@@ -1,0 +1,196 @@
+#include "tools/doctor/runtimes.hpp"
+
+#include "base/clock.hpp"
+#include "base/paths.hpp"
+#include "base/text.hpp"
+#include "device/system.hpp"
+#include "opencl/loader.hpp"
+#include "opencl/match.hpp"
+#include "opencl/object.hpp"
+#include "tools/doctor/isolated.hpp"
+#include "trace/timestamps.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace gpuc::doctor {
+namespace {
+
+using namespace opencl;
+
+// Long enough for any working timer to tick, and short enough for an interpreter.
+constexpr const char* timed_source = R"(
+kernel void spin(global uint* out) {
+    uint x = get_global_id(0);
+    for (uint i = 0; i < 64; i++)
+        x = x * 1664525 + 1013904223;
+    out[get_global_id(0)] = x;
+})";
+constexpr size_t timed_items = 256;
+
+// The functions down to find_runtime run in children.
+
+std::string loader_path() {
+    Dl_info info{};
+    dladdr(reinterpret_cast<void*>(loader().clGetPlatformIDs), &info);
+    return std::filesystem::weakly_canonical(info.dli_fname ? info.dli_fname : "libOpenCL.so.1");
+}
+
+// A line for each device.
+std::string list_devices() {
+    const Api& api = loader();
+    std::string lines;
+    for (cl_device_id device : all_devices(api)) {
+        const auto platform =
+            query<cl_platform_id>(api.clGetDeviceInfo, device, CL_DEVICE_PLATFORM).value_or(nullptr);
+        std::string line =
+            fmt::format("{} on {}", query_text(api.clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+                        query_text(api.clGetDeviceInfo, device, CL_DEVICE_NAME));
+        std::ranges::replace(line, '\n', ' ');
+        lines += line + '\n';
+    }
+    return lines;
+}
+
+std::string load_layer() {
+    const std::string layer = private_file("libgpucounter_layer.so");
+    if (!exists(layer))
+        fail(ENOENT, "{} is missing; install gpucounter again", layer);
+    setenv("OPENCL_LAYERS", layer.c_str(), 1);
+    all_devices(loader());
+    if (dlopen(layer.c_str(), RTLD_LAZY | RTLD_NOLOAD))
+        return "the loader loads ours";
+    if (!dlopen(layer.c_str(), RTLD_LAZY))
+        fail(ENOEXEC, "ours cannot be loaded ({}); install gpucounter again", dlerror());
+    fail(ENOTSUP,
+         "this loader ignores OPENCL_LAYERS, so nothing would be recorded; install ocl-icd-libopencl1 2.3 or "
+         "later, and put its folder ahead of CUDA's or ROCm's in LD_LIBRARY_PATH");
+}
+
+trace::RawTimes times_of(const Api& api, cl_event event) {
+    const auto time = [&](cl_profiling_info name) {
+        return query<cl_ulong>(api.clGetEventProfilingInfo, event, name).value_or(not_measured);
+    };
+    return {time(CL_PROFILING_COMMAND_QUEUED), time(CL_PROFILING_COMMAND_SUBMIT),
+            time(CL_PROFILING_COMMAND_START), time(CL_PROFILING_COMMAND_END)};
+}
+
+// Two dispatches, since it takes two to see times that never change.
+trace::Verdict judge_timer(const Api& api, cl_command_queue queue, cl_kernel kernel) {
+    trace::RawTimes previous;
+    for (int dispatch = 0; dispatch < 2; dispatch++) {
+        const uint64_t enqueue_ns = now_ns();
+        cl_event event = nullptr;
+        check(
+            api.clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &timed_items, nullptr, 0, nullptr, &event),
+            "run a kernel");
+        const Owned<cl_event> owned(event, api.clReleaseEvent);
+        check(api.clWaitForEvents(1, &event), "finish a kernel");
+        const trace::RawTimes times = times_of(api, event);
+        if (const trace::Verdict verdict = trace::judge(times, previous, enqueue_ns);
+            verdict != trace::Verdict::good)
+            return verdict;
+        previous = times;
+    }
+    return trace::Verdict::good;
+}
+
+// What is wrong with the timer, or nothing.
+std::string test_timer(size_t index) {
+    const Api& api = loader();
+    cl_device_id device = all_devices(api).at(index);
+    const char* source = timed_source;
+    const auto context = create("create a context", api.clCreateContext, api.clReleaseContext, nullptr, 1,
+                                &device, nullptr, nullptr);
+    const auto queue = create("create a queue", api.clCreateCommandQueue, api.clReleaseCommandQueue,
+                              context.get(), device, CL_QUEUE_PROFILING_ENABLE);
+    const auto program = create("create a program", api.clCreateProgramWithSource, api.clReleaseProgram,
+                                context.get(), 1, &source, nullptr);
+    check(api.clBuildProgram(program.get(), 1, &device, "", nullptr, nullptr), "build a kernel");
+    const auto kernel =
+        create("create a kernel", api.clCreateKernel, api.clReleaseKernel, program.get(), "spin");
+    const auto buffer = create("create a buffer", api.clCreateBuffer, api.clReleaseMemObject, context.get(),
+                               CL_MEM_WRITE_ONLY, timed_items * sizeof(cl_uint), nullptr);
+    cl_mem argument = buffer.get();
+    check(api.clSetKernelArg(kernel.get(), 0, sizeof argument, &argument), "set an argument");
+
+    const trace::Verdict verdict = judge_timer(api, queue.get(), kernel.get());
+    return verdict == trace::Verdict::good ? "" : std::string(trace::describe(verdict));
+}
+
+std::string find_runtime(const Card& card) {
+    const Api& api = loader();
+    for (cl_device_id device : all_devices(api))
+        if (match(api, device, card.address))
+            return fmt::format("{} is {}", card.address,
+                               query_text(api.clGetDeviceInfo, device, CL_DEVICE_NAME));
+    fail(ENODEV,
+         "no runtime offers {}; install mesa-opencl-icd (Rusticl also needs RUSTICL_ENABLE=radeonsi) or "
+         "ROCm's OpenCL",
+         card.address);
+}
+
+// Tells what a check in a child says, as a link.
+bool check_link(const char* name, const std::function<std::string()>& work, const Tell& tell) {
+    try {
+        tell({Status::ok, name, isolated(work)});
+        return true;
+    } catch (const Error& error) {
+        tell({Status::broken, name, error.what()});
+        return false;
+    }
+}
+
+std::vector<std::string> device_names(const Tell& tell) {
+    try {
+        const std::string lines = isolated(list_devices);
+        if (!lines.empty()) {
+            const auto names = split(trim(lines), '\n');
+            return {names.begin(), names.end()};
+        }
+        tell({Status::broken, "runtime",
+              "the loader finds no device; install a runtime, such as mesa-opencl-icd or "
+              "pocl-opencl-icd, and unset OCL_ICD_VENDORS"});
+    } catch (const Error& error) {
+        tell({Status::broken, "runtime",
+              fmt::format("listing devices failed: {}; try each file of /etc/OpenCL/vendors "
+                          "alone, as OCL_ICD_VENDORS, and remove the runtime that fails",
+                          error.what())});
+    }
+    return {};
+}
+
+Finding check_timer(size_t index, const std::string& name) {
+    try {
+        const std::string fault = isolated([&] { return test_timer(index); });
+        if (fault.empty())
+            return {Status::ok, "timer", name};
+        return {
+            Status::warning, "timer",
+            fmt::format("{} gives {}; `gpucounter record --wait-each` times its commands by the host's clock",
+                        name, fault)};
+    } catch (const Error& error) {
+        return {Status::warning, "timer", fmt::format("{} could not be tested: {}", name, error.what())};
+    }
+}
+
+} // namespace
+
+bool check_opencl(std::span<const Card> cards, const Tell& tell) {
+    if (!check_link("loader", loader_path, tell))
+        return false;
+    const std::vector<std::string> names = device_names(tell);
+    if (names.empty() || !check_link("layers", load_layer, tell))
+        return false;
+    for (size_t index = 0; index < names.size(); index++)
+        tell(check_timer(index, names[index]));
+
+    bool all = true;
+    for (const Card& card : cards)
+        all &= check_link("runtime", [&] { return find_runtime(card); }, tell);
+    return all;
+}
+
+} // namespace gpuc::doctor
