@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Usage: boot.sh BUILD KERNELS SERIES NAME SECONDS COMMAND
+# Boots the guest and runs the shell COMMAND in it. Its files are left in BUILD/vm/SERIES/runs/NAME, which the
+# guest sees as /run/out. Fails if the command does, on an illegal register access, on any kernel report, and
+# after SECONDS.
+set -euo pipefail
+build=$(realpath "$1")
+series=$3
+kernel=$2/$series
+seconds=$5
+source=$(realpath "$(dirname "$0")/../..")
+out=$build/vm/$series/runs/$4
+
+rm -rf "$out"
+mkdir -p "$out"
+printf '%s\n' "$6" >"$out/command.sh"
+
+parameters=(
+    console=ttyS0 loglevel=5 panic=-1 panic_on_warn=1 oops=panic "SERIES=$series"
+    # Lets the stand-in's threads cut in anywhere.
+    preempt=full
+    # A busy host stalls the guest for seconds, and spoils the calibration of its TSC.
+    nosoftlockup rcupdate.rcu_cpu_stall_suppress=1 no_timer_check tsc=unstable lpj=4000000
+    # These only save time.
+    mitigations=off cryptomgr.notests init_on_alloc=0 ftrace_enabled=0 suspend.pm_test_delay=0
+)
+# Two vCPUs take turns in one thread: QEMU's proxy device loses accesses that overlap.
+cpus=1
+if [[ $series == debug ]]; then
+    cpus=2
+    parameters+=(kmemleak=on)
+fi
+
+share() {
+    qemu+=(-virtfs "local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3-}")
+}
+qemu=(
+    qemu-system-x86_64 -accel "tcg,thread=single" -cpu Nehalem -smp "$cpus" -M "q35,memory-backend=ram,sata=off"
+    -object "memory-backend-memfd,id=ram,size=1536M" -nodefaults -nic none -display none -no-reboot
+    -serial "file:$out/kernel.log" -serial stdio
+    -kernel "$kernel/vmlinuz" -initrd "$build/vm/$series/initramfs" -append "${parameters[*]}"
+)
+share host / ,readonly=on
+share source "$source" ,readonly=on
+share build "$build" ,readonly=on
+share kernel "$kernel" ,readonly=on
+share out "$out"
+
+fail() {
+    echo "Guest $series: $1. The kernel's log is $out/kernel.log." >&2
+    exit 1
+}
+
+status=0
+"$build/tests/rig" timeout --foreground --kill-after=10 "$seconds" "${qemu[@]}" </dev/null |
+    tee "$out/output.log" || status=$?
+
+reports='WARNING:|BUG:|UBSAN:|Oops|general protection fault|Call Trace:|Kernel panic'
+if grep -aE -m1 -B3 -A60 "$reports" "$out/kernel.log" >&2; then
+    fail "the kernel made a report"
+fi
+((status != 124 && status != 137)) || fail "no result after $seconds seconds"
+((status == 0)) || fail "the rig or QEMU failed"
+[[ -e $out/status ]] || fail "it ended before the command did"
+[[ $(<"$out/status") == 0 ]] || fail "the command ended with status $(<"$out/status")"
