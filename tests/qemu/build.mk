@@ -1,13 +1,15 @@
 # The guest rig; see docs/testing.md. For each kernel, $(VM)/SERIES holds its modules and initramfs.
+include tests/qemu/kernel/kernels.mk
+
 VM := $(BUILD)/vm
 RIG := $(BUILD)/tests/rig
 GUEST_SUITE := $(BUILD)/tests/guest
 GUEST_POWER_OFF := $(BUILD)/tests/guest-power-off
 GUEST_SUPPORT := $(call objects,$(wildcard tests/qemu/guest/support/*.cpp))
 
-$(RIG): $(call objects,$(wildcard tests/qemu/host/*.cpp)) $(BUILD)/obj/libsimmodel.a $(CORE)
+$(RIG): $(call objects,$(wildcard tests/qemu/host/*.cpp)) $(SIM_MODEL_ARCHIVE) $(CORE)
 	$(call link,$(LINK))
-# Every register access of the guest waits for these, and the guest runs the others at a tenth of the speed.
+# Every register access of the guest waits for these.
 $(BUILD)/obj/tests/qemu/host/%.o: CXXFLAGS := -O1
 
 $(GUEST_SUITE): $(call objects,$(wildcard tests/qemu/guest/*.cpp)) $(GUEST_SUPPORT) $(TEST_SUPPORT) $(CORE)

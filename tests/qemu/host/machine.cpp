@@ -102,8 +102,10 @@ std::vector<std::string> Machine::device_arguments() {
     for (unsigned card = 0; card < RIG_CARDS; card++) {
         arguments.insert(
             arguments.end(),
-            {"-device", fmt::format("pcie-root-port,id=port{},chassis={},addr={:#x}", card, card + 1, 0x11 + card),
-             "-device", fmt::format("x-pci-proxy-dev,id=fd{0},fd={0},bus=port{1}", connect(cards_[card]), card)});
+            {"-device",
+             fmt::format("pcie-root-port,id=port{},chassis={},addr={:#x}", card, card + 1, 0x11 + card),
+             "-device",
+             fmt::format("x-pci-proxy-dev,id=fd{0},fd={0},bus=port{1}", connect(cards_[card]), card)});
     }
     return arguments;
 }

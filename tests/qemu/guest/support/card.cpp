@@ -22,8 +22,8 @@ volatile uint32_t* map_control_function() {
         fail(ENODEV, "these tests run only in the guest: use `make test-vm`");
     write_file(device + "enable", "1");
     const Fd file = open_file(device + "resource0", O_RDWR);
-    void* registers =
-        mmap(nullptr, size_t{RIG_CARDS} * RIG_MAILBOX_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+    void* registers = mmap(nullptr, size_t{RIG_CARDS} * RIG_MAILBOX_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED,
+                           file.get(), 0);
     if (registers == MAP_FAILED)
         fail_errno("cannot map the rig's control function");
     return static_cast<volatile uint32_t*>(registers);
@@ -180,7 +180,8 @@ void Card::unplug() const {
 
 void Card::replug() const {
     call("replug");
-    wait_until("the card is attached again", [&] { return fs::exists(node()) && reason() == GPUC_REASON_NONE; });
+    wait_until("the card is attached again",
+               [&] { return fs::exists(node()) && reason() == GPUC_REASON_NONE; });
 }
 
 void Card::expect_restored() const {

@@ -56,7 +56,7 @@ void suspend_and_resume() {
 
 unsigned plain_user() {
     constexpr unsigned nobody = 65534;
-    struct stat checkout {};
+    struct stat checkout{};
     if (stat("/run/source", &checkout) != 0)
         fail_errno("cannot find the checkout");
     return checkout.st_uid ? checkout.st_uid : nobody;
