@@ -52,14 +52,16 @@ fail() {
 }
 
 status=0
-"$build/tests/rig" timeout --foreground --kill-after=10 "$seconds" "${qemu[@]}" </dev/null |
-    tee "$out/output.log" || status=$?
+timeout --foreground "$seconds" "$build/tests/rig" setpriv --pdeathsig KILL "${qemu[@]}" </dev/null \
+    2>"$out/host.log" | tee "$out/output.log" || status=$?
+# QEMU goes on sending its memory map to a card that was unplugged.
+grep -v 'Unable to write to socket: Bad file descriptor' "$out/host.log" >&2 || true
 
 reports='WARNING:|BUG:|UBSAN:|Oops|general protection fault|Call Trace:|Kernel panic'
 if grep -aE -m1 -B3 -A60 "$reports" "$out/kernel.log" >&2; then
     fail "the kernel made a report"
 fi
-((status != 124 && status != 137)) || fail "no result after $seconds seconds"
+((status != 124)) || fail "no result after $seconds seconds"
 ((status == 0)) || fail "the rig or QEMU failed"
 [[ -e $out/status ]] || fail "it ended before the command did"
 [[ $(<"$out/status") == 0 ]] || fail "the command ended with status $(<"$out/status")"

@@ -16,7 +16,8 @@ if [[ -d $kernel/root ]]; then
     modprobe -d "$kernel/root" -S "$(<"$kernel/release")" -C /dev/null --show-depends -a \
         virtio_pci 9pnet_virtio 9p overlay drm | awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
         while read -r module; do
-            xz -dcf "$module" >"$tree/modules/$((number++)).ko"
+            number=$((number + 1))
+            xz -dcf "$module" >"$tree/modules/$number.ko"
         done
 fi
 (cd "$tree" && find . | cpio --quiet -o -H newc -R 0:0) >"$2"

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "tests/qemu/standin/mailbox.h"
 
+#include <chrono>
 #include <utility>
 
 namespace gpuc::rig {
@@ -13,6 +14,7 @@ constexpr uint16_t vendor_amd = 0x1002;
 // Not VGA, so that neither the firmware nor the VGA arbiter takes an interest.
 constexpr uint32_t class_display_other = 0x038000;
 constexpr uint32_t broadcast_index = 0xe0000000;
+constexpr uint32_t grbm_count = 0;
 
 class Words {
 public:
@@ -110,12 +112,20 @@ uint64_t Radeon::get(const std::string& name) {
     return description_.contains(name) ? description_[name] : gpucsim_get(model_.get(), name.c_str());
 }
 
+// The model takes large amounts for time passing, and the module would see its clock jump. So the clock is
+// stopped meanwhile, and then given what it missed.
 void Radeon::feed(const std::string& block, uint32_t event, uint64_t first, uint64_t step) {
     const uint32_t instances = gpucsim_instances(model_.get(), block.c_str());
     if (instances == 0)
         fail(EINVAL, "this chip has no block {}", block);
+    const uint64_t mhz = get("clock_mhz");
+    const auto stopped = std::chrono::steady_clock::now();
+    set("clock_mhz", 0);
     for (uint32_t instance = 0; instance < instances; instance++)
         gpucsim_feed(model_.get(), block.c_str(), instance, event, first + instance * step);
+    set("clock_mhz", mhz);
+    const uint64_t missed_us = (std::chrono::steady_clock::now() - stopped) / std::chrono::microseconds(1);
+    gpucsim_feed(model_.get(), "GRBM", 0, grbm_count, missed_us * mhz);
 }
 
 // Much of amdgpu takes the broadcast index for granted.
