@@ -13,7 +13,9 @@ Counters counters_of_every_block(const Card& card, const char* chip) {
     const gpuc_generation* generation = gpuc_chip_by_name(chip)->generation;
     Counters counters;
     for (unsigned block = 0; block < GPUC_BLOCK_COUNT; block++) {
-        if (card.instances(gpuc_block_name(block)) == 0)
+        const unsigned instances = card.instances(gpuc_block_name(block));
+        // The module does not offer a block that has registers for only some of the engines.
+        if (instances == 0 || (block == GPUC_BLOCK_GRBMSE && instances < card.get("engines")))
             continue;
         counters.push_back(test_counter(block));
         if (block != GPUC_BLOCK_GRBM && generation->blocks[block].slots > 1)
