@@ -18,9 +18,9 @@ namespace {
 
 constexpr std::chrono::milliseconds window_length{10};
 constexpr uint16_t l2_cycle_event = 1; // TCC_CYCLE and GL2C_CYCLE
-// A real card must copy more than its L2 holds before the bytes reach memory; an interpreter needs few.
-constexpr uint32_t card_waves = 65536;
-constexpr uint32_t simulated_waves = 64;
+// A real card must copy several times what its L2 holds, or too few of the bytes reach memory.
+constexpr uint32_t card_waves = 262144;
+constexpr uint32_t interpreted_waves = 64;
 
 struct Outcome {
     std::string text;
@@ -63,8 +63,11 @@ public:
     Outcome read_one_bank() {
         const uint16_t l2 = device_->instances(GPUC_BLOCK_GL2C) ? GPUC_BLOCK_GL2C : GPUC_BLOCK_TCC;
         const uint64_t cycles = count({.block = l2, .event = l2_cycle_event, .instance = 0});
-        return {fmt::format("{}[0] kept its bank and its select{}", gpuc_block_name(l2),
-                            simulated() ? "" : fmt::format(", and counted {} cycles", cycles))};
+        const std::string kept = fmt::format("{}[0] kept its bank and its select", gpuc_block_name(l2));
+        if (simulated())
+            return {kept};
+        return {fmt::format("{}, and counted {} cycles", kept, cycles),
+                cycles ? Status::ok : Status::warning};
     }
 
     // A block that miscounts does not keep the card closed: every recording calibrates again, on its own
@@ -74,8 +77,10 @@ public:
             putenv(strdup(setting.c_str()));
         opencl::Calibration result;
         try {
-            const uint32_t waves = simulated() ? simulated_waves : card_waves;
-            result = opencl::calibrate(opencl::loader(), find_opencl_device(), device_, waves, true);
+            cl_device_id runtime = find_opencl_device();
+            const uint32_t waves =
+                opencl::identify(opencl::loader(), runtime).interpreter ? interpreted_waves : card_waves;
+            result = opencl::calibrate(opencl::loader(), runtime, device_, waves, true);
         } catch (const Error& error) {
             check(device_->last_reason(), name_);
             return {fmt::format("not run: {}", error.what()), Status::warning};
@@ -112,7 +117,7 @@ private:
              "recording; for Rusticl, run `sudo RUSTICL_ENABLE=radeonsi gpucounter selftest`");
     }
 
-    Outcome summarise(const opencl::Calibration& result) const {
+    static Outcome summarise(const opencl::Calibration& result) {
         const auto shown = [](uint64_t count) {
             return count == not_measured ? "n/a" : std::to_string(count);
         };
@@ -121,11 +126,18 @@ private:
                                     shown(result.fetched_bytes), shown(result.written_bytes))};
         std::vector<std::string> blocks;
         for (const auto& failure : result.failures)
-            if (device_->instances(failure.block))
-                blocks.emplace_back(gpuc_block_name(failure.block));
+            blocks.emplace_back(gpuc_block_name(failure.block));
         if (!blocks.empty()) {
             outcome.text += fmt::format("; {} will be reported as not measured: {}", join(blocks, ", "),
                                         result.failures[0].reason);
+            outcome.status = Status::warning;
+        }
+        const auto far_off = [&](uint64_t counted) {
+            return counted != not_measured && (counted < result.bytes / 2 || counted > result.bytes * 2);
+        };
+        if (far_off(result.fetched_bytes) || far_off(result.written_bytes)) {
+            outcome.text +=
+                "; if nothing else was using the GPU, do not trust FetchSize and WriteSize on this card";
             outcome.status = Status::warning;
         }
         return outcome;

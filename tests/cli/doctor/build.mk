@@ -4,3 +4,4 @@ $(OLD_LOADER): $(call objects,tests/cli/doctor/old_loader/loader.c)
 
 TEST_PROGRAMS += $(OLD_LOADER)
 check-cli-doctor: $(OLD_LOADER) $(BUILD)/tests/libnull_driver.so
+guest-programs: $(BUILD)/tests/libnull_driver.so
