@@ -27,9 +27,10 @@ struct Event {
 
     std::vector<std::string_view> sources() const;
     Confidence confidence() const;
-    // Empty for events that no metric uses.
-    std::string_view description() const;
 };
+
+// Empty for events that no metric uses.
+std::string_view describe_event(std::string_view name);
 
 struct Metric {
     std::string name;
@@ -41,6 +42,7 @@ struct Metric {
     std::string formula;
     std::vector<std::string> sources;
     std::string variants; // how other tools differ
+    size_t rank = 0;      // its place among the metrics of all generations
 
     Confidence confidence() const;
     // It needs no counters, only the status register.
@@ -51,6 +53,7 @@ struct Group {
     std::string name;
     std::string summary;
     std::vector<std::string> members; // those that this generation has
+    size_t rank = 0;
 };
 
 class Catalog {

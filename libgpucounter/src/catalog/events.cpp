@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 GPUC_EMBED(event_descriptions, "libgpucounter/data/descriptions.txt")
 GPUC_EMBED(r600_events, "libgpucounter/data/events/r600.txt")
@@ -67,6 +68,16 @@ std::string_view take(std::string_view& text, char separator) {
     return field;
 }
 
+using Descriptions = std::map<std::string_view, std::string_view>;
+
+Descriptions load_descriptions() {
+    Descriptions by_name;
+    for (std::string_view line : split(trim(event_descriptions()), '\n'))
+        for (const std::string_view name : split(take(line, ' '), ','))
+            by_name[name] = line;
+    return by_name;
+}
+
 } // namespace
 
 std::span<const std::string_view> Catalog::generations() {
@@ -113,14 +124,11 @@ Confidence Event::confidence() const {
     return confidence_of(source_codes.size());
 }
 
-std::string_view Event::description() const {
-    for (std::string_view rest = event_descriptions(); !rest.empty();) {
-        std::string_view line = take(rest, '\n');
-        for (std::string_view names = take(line, ' '); !names.empty();)
-            if (take(names, ',') == name)
-                return line;
-    }
-    return {};
+std::string_view describe_event(std::string_view name) {
+    // Never destroyed, since a program may profile while it exits.
+    static const auto& by_name = *new Descriptions(load_descriptions());
+    const auto found = by_name.find(name);
+    return found == by_name.end() ? std::string_view() : found->second;
 }
 
 } // namespace gpuc

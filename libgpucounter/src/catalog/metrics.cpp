@@ -68,7 +68,9 @@ std::vector<Metric> load_metrics(std::string_view generation) {
     // Never destroyed, since a program may profile while it exits.
     static const toml::table& file = *new toml::table(toml::parse(metrics_toml()));
     std::vector<Metric> metrics;
+    size_t rank = 0;
     for (const View entry : elements(file["metric"])) {
+        ++rank;
         const std::vector<View> formulas = applying(entry["formulas"], generation);
         if (formulas.empty())
             continue;
@@ -81,7 +83,8 @@ std::vector<Metric> load_metrics(std::string_view generation) {
                            .aliases = texts(entry["aliases"]),
                            .formula = text(formulas.front()),
                            .sources = sources_of(entry, generation),
-                           .variants = variants.empty() ? "" : text(variants.front())});
+                           .variants = variants.empty() ? "" : text(variants.front()),
+                           .rank = rank});
     }
     return metrics;
 }
@@ -90,7 +93,7 @@ std::vector<Group> load_groups(std::string_view generation) {
     static const toml::table& file = *new toml::table(toml::parse(groups_toml()));
     std::vector<Group> groups;
     for (const View entry : elements(file["group"])) {
-        Group group = {text(entry["name"]), text(entry["summary"]), texts(entry["members"])};
+        Group group = {text(entry["name"]), text(entry["summary"]), texts(entry["members"]), groups.size()};
         for (const View more : applying(entry["also"], generation))
             for (std::string& member : texts(more))
                 group.members.push_back(std::move(member));

@@ -11,6 +11,10 @@
 namespace gpuc {
 namespace {
 
+bool only_sampled(std::span<const BlockCapacity> blocks) {
+    return blocks.size() == 1 && blocks[0].name == status_block_name;
+}
+
 class Planner {
 public:
     Planner(const Catalog& catalog, std::span<const BlockCapacity> blocks)
@@ -23,9 +27,9 @@ public:
 
     Plan plan(const Names& names) {
         const Scope scope = {
-            .catalog = catalog_, .sampled = sampled(), .instances = [this](const std::string& event) {
-                return block_of(event, event).instances;
-            }};
+            .catalog = catalog_,
+            .sampled = only_sampled(blocks_),
+            .instances = [this](const std::string& event) { return block_of(event, event).instances; }};
         Plan plan;
         for (const Selected& value : select(scope, names)) {
             plan.layout.requested.push_back(value.spelling);
@@ -48,13 +52,11 @@ private:
         uint32_t id;
     };
 
-    bool sampled() const { return blocks_.size() == 1 && blocks_[0].name == status_block_name; }
-
     const BlockCapacity& block_of(const std::string& event, std::string_view user) const {
         const std::string_view name = find_event(catalog_, event).value().block;
         if (const auto found = std::ranges::find(blocks_, name, &BlockCapacity::name); found != blocks_.end())
             return *found;
-        if (sampled())
+        if (only_sampled(blocks_))
             fail(ENOTSUP,
                  "{} needs hardware counters, and this GPU can only be sampled. Use -e sampled, or see "
                  "`gpucounter doctor`.",
@@ -134,6 +136,21 @@ private:
 
 Plan make_plan(const Catalog& catalog, const Names& names, std::span<const BlockCapacity> blocks) {
     return Planner(catalog, blocks).plan(names);
+}
+
+Offer offer_of(const Catalog& catalog, std::span<const BlockCapacity> blocks) {
+    const bool sampled = only_sampled(blocks);
+    Offer offer;
+    for (const Metric& metric : catalog.metrics())
+        if (metric.sampled() == sampled)
+            offer.metrics.push_back(&metric);
+    for (const Group& group : catalog.groups())
+        if (catalog.metric(group.members[0])->sampled() == sampled)
+            offer.groups.push_back(&group);
+    for (const Event& event : catalog.events())
+        if (std::ranges::find(blocks, event.block, &BlockCapacity::name) != blocks.end())
+            offer.events.push_back(&event);
+    return offer;
 }
 
 } // namespace gpuc

@@ -36,4 +36,12 @@ struct Plan {
 // mean the sampled metrics.
 Plan make_plan(const Catalog& catalog, const Names& names, std::span<const BlockCapacity> blocks);
 
+// The part of a catalog that these blocks can count.
+struct Offer {
+    std::vector<const Metric*> metrics;
+    std::vector<const Group*> groups;
+    std::vector<const Event*> events;
+};
+Offer offer_of(const Catalog& catalog, std::span<const BlockCapacity> blocks);
+
 } // namespace gpuc

@@ -27,6 +27,8 @@ public:
     const CountLayout& layout() const { return plan_.layout; }
     uint32_t passes() const { return plan_.passes; }
 
+    // The gpuc_block_id of a column of the layout.
+    uint16_t block_of(size_t column) const { return blocks_[column]; }
     // Whether any pass counts in this gpuc_block_id.
     bool uses(uint16_t block) const;
     // From now on the block's counts are not_measured, and layout() gives the reason.

@@ -44,7 +44,7 @@ Test(data, every_metric_is_described_and_so_is_every_event_it_uses) {
             const auto selected = select({.catalog = catalog, .instances = {}}, {metric.name});
             for (const Input& input : selected[0].inputs)
                 if (input.kind == Input::Kind::event)
-                    cr_expect_not(catalog.event(input.name)->description().empty(), "%s", input.name.c_str());
+                    cr_expect_not(describe_event(input.name).empty(), "%s", input.name.c_str());
         }
     }
 }

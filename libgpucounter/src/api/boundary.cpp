@@ -1,0 +1,43 @@
+#include "api/boundary.hpp"
+
+#include "base/version.hpp"
+
+#include <gpucounter.h>
+
+namespace gpuc::api {
+namespace {
+
+// An array, since a thread_local with a destructor would keep the library from being unloaded.
+thread_local char last_error[1024];
+
+} // namespace
+
+int set_error(int code, std::string_view message) noexcept {
+    copy_text(last_error, message);
+    errno = code;
+    return -code;
+}
+
+int set_error_from_exception() noexcept {
+    try {
+        throw;
+    } catch (const Error& error) {
+        return set_error(error.code() > 0 ? error.code() : EIO, error.what());
+    } catch (const std::bad_alloc&) {
+        return set_error(ENOMEM, "out of memory");
+    } catch (const std::exception& error) {
+        return set_error(EIO, error.what());
+    } catch (...) {
+        return set_error(EIO, "unknown failure");
+    }
+}
+
+} // namespace gpuc::api
+
+const char* gpuc_version(void) {
+    return gpuc::version();
+}
+
+const char* gpuc_last_error(void) {
+    return gpuc::api::last_error;
+}

@@ -1,0 +1,109 @@
+#include "api/recording.hpp"
+
+#include "api/boundary.hpp"
+
+#include <cmath>
+
+using namespace gpuc;
+using namespace gpuc::api;
+
+namespace {
+
+constexpr bool same(gpuc_flag outside, uint32_t inside) {
+    return static_cast<uint32_t>(outside) == inside;
+}
+
+namespace flag = recording::flag;
+static_assert(same(GPUC_FLAG_UNFINISHED, flag::unfinished) && same(GPUC_FLAG_SIMULATED, flag::simulated) &&
+              same(GPUC_FLAG_BAD_TIMESTAMPS, flag::bad_timestamps) && same(GPUC_FLAG_FAILED, flag::failed) &&
+              same(GPUC_FLAG_IMPORTED, flag::imported) && same(GPUC_FLAG_HOST_TIME, flag::host_time) &&
+              same(GPUC_FLAG_REPLAYED, flag::replayed) && same(GPUC_FLAG_SPREAD, flag::spread) &&
+              same(GPUC_FLAG_SHARED_GPU, flag::shared_gpu) &&
+              same(GPUC_FLAG_SHARING_UNKNOWN, flag::sharing_unknown) &&
+              same(GPUC_FLAG_INVALID_COUNTS, flag::invalid_counts) && same(GPUC_FLAG_SAMPLED, flag::sampled));
+static_assert(GPUC_UNKNOWN == not_measured);
+
+} // namespace
+
+struct gpuc_recording {
+    std::mutex mutex;
+    // One of the two.
+    std::optional<Appender> appender;
+    std::optional<Browser> browser;
+};
+
+namespace {
+
+template <typename Body>
+auto writing(gpuc_recording* recording, Body body) {
+    if (!required(recording, "the recording")->appender)
+        fail(EBADF, "the recording is open for reading; gpuc_recording_create() gives one to write");
+    const std::lock_guard guard(recording->mutex);
+    return body(*recording->appender);
+}
+
+template <typename Body>
+auto reading(gpuc_recording* recording, Body body) {
+    if (!required(recording, "the recording")->browser)
+        fail(EBADF, "the recording is open for writing; gpuc_recording_open() gives one to read");
+    const std::lock_guard guard(recording->mutex);
+    return body(*recording->browser);
+}
+
+template <typename Side>
+gpuc_recording* open_as(std::optional<Side> gpuc_recording::* side, const char* path) {
+    return guarded_or<gpuc_recording*>(nullptr, [&] {
+        auto recording = std::make_unique<gpuc_recording>();
+        ((*recording).*side).emplace(required(path, "the path"));
+        return recording.release();
+    });
+}
+
+} // namespace
+
+gpuc_recording* gpuc_recording_create(const char* path) {
+    return open_as(&gpuc_recording::appender, path);
+}
+
+gpuc_recording* gpuc_recording_open(const char* path) {
+    return open_as(&gpuc_recording::browser, path);
+}
+
+int gpuc_recording_append(gpuc_recording* recording, const gpuc_profile* profile) {
+    return guarded([&] {
+        writing(recording, [&](Appender& appender) {
+            const std::lock_guard guard(required(profile, "the profile")->mutex);
+            appender.append(profile->profile, profile->result());
+        });
+    });
+}
+
+int gpuc_recording_annotate(gpuc_recording* recording, const char* text) {
+    return guarded([&] {
+        writing(recording, [&](Appender& appender) { appender.annotate(required(text, "the text")); });
+    });
+}
+
+int gpuc_recording_command_at(gpuc_recording* recording, uint64_t index, gpuc_command_info* info) {
+    return guarded([&] {
+        copy_out(info, reading(recording, [&](Browser& browser) { return browser.describe(index); }));
+    });
+}
+
+double gpuc_recording_value(gpuc_recording* recording, uint64_t index, const char* name) {
+    return guarded_or<double>(NAN, [&] {
+        return reading(recording,
+                       [&](Browser& browser) { return browser.value(index, required(name, "the name")); });
+    });
+}
+
+const char* gpuc_recording_problems(gpuc_recording* recording) {
+    return guarded_or<const char*>(nullptr, [&] {
+        return reading(recording, [](Browser& browser) { return browser.problems().c_str(); });
+    });
+}
+
+int gpuc_recording_close(gpuc_recording* recording) {
+    const std::unique_ptr<gpuc_recording> owned(recording);
+    return owned && owned->appender ? guarded([&] { owned->appender->finish(); }) : 0;
+}

@@ -1,0 +1,46 @@
+// The catalogs of one or more generations, merged by name.
+#pragma once
+
+#include "catalog/catalog.hpp"
+
+namespace gpuc::list {
+
+enum class Kind { group, metric, event };
+std::string_view to_string(Kind kind);
+
+// What a name means on some generations.
+struct Meaning {
+    std::string definition; // a formula, a group's members, or BLOCK:ID
+    std::string confidence; // empty for a group
+    std::string sources;
+    std::string dissent;
+    std::vector<std::string_view> generations = {};
+};
+
+struct Entry {
+    Kind kind;
+    std::string_view name, unit = {}, summary = {}, detail = {}, advice = {};
+    std::vector<Meaning> meanings = {};
+};
+
+using Catalogs = std::vector<const Catalog*>;
+
+// Groups, then metrics, then events if they are wanted.
+std::vector<Entry> entries_of(const Catalogs& catalogs, bool events);
+
+// The entry of that name in any letter case, or of an alias or raw id; null if there is none.
+const Entry* find_entry(const std::vector<Entry>& entries, const Catalogs& catalogs, std::string_view name);
+
+// Whether its name or texts hold every word, in any letter case.
+bool mentions(const Entry& entry, const std::vector<std::string>& words);
+
+// The names of the events that a metric reads on any of the generations.
+std::vector<std::string> events_of(const Entry& metric, const Catalogs& catalogs);
+
+// "gfx6-gfx8, gfx11".
+std::string generation_ranges(const std::vector<std::string_view>& generations);
+
+// "agreed: gpa, rocprof", and how others differ.
+std::string evidence(const Meaning& meaning);
+
+} // namespace gpuc::list

@@ -1,0 +1,50 @@
+#include "catalog/selection.hpp"
+#include "tools/list/show.hpp"
+
+#include <set>
+
+namespace gpuc::list {
+namespace {
+
+void show_entry(render::Output& out, const Entry& entry) {
+    out.print("\n### {}\n\n{}", entry.name, entry.summary);
+    if (entry.kind == Kind::group)
+        out.write("\n\n| Generations | Members |\n| --- | --- |\n");
+    else
+        out.print(" {} Unit: {}.\n\nWhat to try: {}\n\n| Generations | Formula | Confidence |\n| --- | --- | "
+                  "--- |\n",
+                  entry.detail, entry.unit, entry.advice);
+    for (const Meaning& meaning : entry.meanings) {
+        out.print("| {} | ", generation_ranges(meaning.generations));
+        if (entry.kind == Kind::group)
+            out.print("{} |\n", meaning.definition);
+        else
+            out.print("`{}` | {} |\n", meaning.definition, evidence(meaning));
+    }
+}
+
+} // namespace
+
+void show_markdown(render::Output& out, const std::vector<Entry>& entries, const Catalogs& catalogs) {
+    out.write("# Metrics\n\nThe output of `gpucounter list --generation all --format markdown`. "
+              "[Counters](counters.md) explains names, formulas and confidence.\n");
+    std::set<std::string> events;
+    for (const Kind kind : {Kind::group, Kind::metric}) {
+        out.write(kind == Kind::group ? "\n## Groups\n" : "\n## Metrics\n");
+        for (const Entry& entry : entries) {
+            if (entry.kind == kind)
+                show_entry(out, entry);
+            if (entry.kind == kind && kind == Kind::metric)
+                for (std::string& event : events_of(entry, catalogs))
+                    events.insert(std::move(event));
+        }
+    }
+    out.write("\n## Their events\n\n| Event | Counts |\n| --- | --- |\n");
+    for (const std::string& event : events)
+        out.print("| `{}` | {} |\n", event, describe_event(event));
+    out.write("\n## Constants\n\n| Name | Is |\n| --- | --- |\n");
+    for (const Constant& constant : constants())
+        out.print("| `{}` | {} |\n", constant.name, constant.meaning);
+}
+
+} // namespace gpuc::list
