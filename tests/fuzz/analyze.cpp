@@ -34,7 +34,9 @@ void read(std::string_view bytes) {
     }
     const Assembly assembly = parse_assembly(bytes);
     show(read_r600(assembly), vliw);
-    show(read_gcn(assembly), gcn);
+    kernels = gcn_kernels(assembly);
+    add_gcn_code(kernels, assembly);
+    show(kernels, gcn);
 }
 
 } // namespace

@@ -141,9 +141,11 @@ void compile_or_throw(const CompileRequest& request, const Chip& chip, Compiled&
         fail_compilation(clang.status, request, result);
 
     const Assembly assembly = parse_assembly(clang.out);
-    std::vector<Kernel> kernels = chip.vliw() ? read_r600(assembly) : read_gcn(assembly);
+    std::vector<Kernel> kernels = chip.vliw() ? read_r600(assembly) : gcn_kernels(assembly);
     if (kernels.empty())
         fail(ENOENT, "the source defines no kernel. If a macro selects them, pass it: -- -DNAME");
+    if (!chip.vliw())
+        result.rejected = add_gcn_code(kernels, assembly);
     add_ir(kernels, module);
     const auto files = std::make_shared<const std::vector<SourceFile>>(load_sources(request, assembly.files));
     for (Kernel& kernel : kernels) {

@@ -20,6 +20,7 @@ struct CompileRequest {
 
 struct Compiled {
     std::vector<Kernel> kernels;
+    std::vector<RejectedKernel> rejected;
     std::string diagnostics; // clang's warnings and errors
     std::string failure;     // empty on success
     std::vector<std::string> includes;

@@ -8,6 +8,7 @@
 #include "tools/analyze/unresolved.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 namespace gpuc::analyze {
 namespace {
@@ -111,6 +112,7 @@ public:
         const Function* entry = find(kernel.name);
         if (!entry)
             fail(EINVAL, "the code of kernel {} is missing", kernel.name);
+        active_.clear(); // an earlier kernel may have failed in the middle of a call
         const Body& body = body_of(*entry, kernel.scratch_bytes != 0);
         kernel.mix = body.mix;
         kernel.loops = body.loops;
@@ -189,13 +191,21 @@ private:
 
 } // namespace
 
-void add_gcn_code(std::vector<Kernel>& kernels, const Assembly& assembly) {
+std::vector<RejectedKernel> add_gcn_code(std::vector<Kernel>& kernels, const Assembly& assembly) {
     Linker linker(assembly);
-    for (Kernel& kernel : kernels)
-        linker.fill(kernel);
+    std::vector<RejectedKernel> rejected;
+    for (Kernel& kernel : std::exchange(kernels, {})) {
+        try {
+            linker.fill(kernel);
+            kernels.push_back(std::move(kernel));
+        } catch (const Error& error) {
+            rejected.push_back({kernel.name, error.what()});
+        }
+    }
+    return rejected;
 }
 
-std::vector<Kernel> read_gcn(const Assembly& assembly) {
+std::vector<Kernel> gcn_kernels(const Assembly& assembly) {
     // The metadata lists the kernels in the order of their code, and spells their names in YAML's many ways.
     std::vector<Kernel> kernels = read_yaml_metadata(after(assembly.between.back(), "\namdhsa.kernels:"));
     size_t next = 0;
@@ -208,7 +218,6 @@ std::vector<Kernel> read_gcn(const Assembly& assembly) {
         kernel.wgp_mode = contains(trailer, ".amdhsa_workgroup_processor_mode 1");
         kernel.compiler_waves_per_simd = leading_number(after(trailer, "; Occupancy:"));
     }
-    add_gcn_code(kernels, assembly);
     return kernels;
 }
 

@@ -6,11 +6,11 @@
 
 namespace gpuc::analyze {
 
-// Gives kernels that have their name and resources their ISA, mix and loops, with those of the functions
-// they call. Throws if one of them uses a function that the assembly lacks.
-void add_gcn_code(std::vector<Kernel>& kernels, const Assembly& assembly);
+// The kernels of clang's assembly for an HSA target, with their names and resources.
+std::vector<Kernel> gcn_kernels(const Assembly& assembly);
 
-// The kernels of clang's assembly for an HSA target.
-std::vector<Kernel> read_gcn(const Assembly& assembly);
+// Gives such kernels their ISA, mix and loops, with those of the functions they call. Those for which
+// that fails are taken out, and returned.
+std::vector<RejectedKernel> add_gcn_code(std::vector<Kernel>& kernels, const Assembly& assembly);
 
 } // namespace gpuc::analyze

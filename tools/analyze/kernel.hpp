@@ -95,6 +95,12 @@ struct Kernel {
     std::vector<std::string> notes;   // what a reader of these figures should know
 };
 
+// A kernel of which no honest count can be given, such as one that calls a function that is nowhere.
+struct RejectedKernel {
+    std::string name;
+    std::string reason;
+};
+
 // A run of ISA lines with the source line that made them. The views point into the kernel.
 struct ListingRow {
     std::string_view file;

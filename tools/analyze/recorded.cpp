@@ -22,7 +22,14 @@ std::string first_error(std::string_view diagnostics) {
     return {};
 }
 
-std::vector<Kernel> compile_offline(const RecordedProgram& program, const Chip& chip) {
+std::string reasons_of(const std::vector<RejectedKernel>& rejected) {
+    std::string reasons;
+    for (const RejectedKernel& kernel : rejected)
+        reasons.append(reasons.empty() ? "" : " ").append(kernel.reason);
+    return reasons;
+}
+
+ProgramAnalysis compile_offline(const RecordedProgram& program, const Chip& chip) {
     if (program.source.empty())
         fail(ENOENT, "the program was not built from source, and its binary is no AMD code object");
     const TempDir folder;
@@ -41,7 +48,7 @@ std::vector<Kernel> compile_offline(const RecordedProgram& program, const Chip& 
         if (!options.dropped.empty())
             kernel.notes.push_back(fmt::format("Build options left out: {}", join(options.dropped, " ")));
     }
-    return std::move(compiled.kernels);
+    return {std::move(compiled.kernels), reasons_of(compiled.rejected)};
 }
 
 // Debug information names the runtime's temporary copy of the source, which is where a kernel starts.
@@ -59,7 +66,7 @@ std::vector<SourceFile> sources_of(const Assembly& assembly, const Kernel& first
 void add_offline_ir(std::vector<Kernel>& kernels, const RecordedProgram& program, const Chip& chip) {
     ProgramAnalysis offline;
     try {
-        offline.kernels = compile_offline(program, chip);
+        offline = compile_offline(program, chip);
     } catch (const Error&) {
         return;
     }
@@ -72,7 +79,9 @@ void add_offline_ir(std::vector<Kernel>& kernels, const RecordedProgram& program
 std::vector<Kernel> read_own_code(const CodeObject& object, const RecordedProgram& program) {
     const Assembly assembly = disassemble(object);
     std::vector<Kernel> kernels = object.kernels;
-    add_gcn_code(kernels, assembly);
+    const std::vector<RejectedKernel> rejected = add_gcn_code(kernels, assembly);
+    if (!rejected.empty())
+        fail(EINVAL, "{}", rejected[0].reason);
     const auto files =
         std::make_shared<const std::vector<SourceFile>>(sources_of(assembly, kernels[0], program.source));
     for (Kernel& kernel : kernels) {
@@ -110,23 +119,23 @@ std::string unread_note(const std::string& reason, const std::optional<CodeObjec
     return note;
 }
 
-std::vector<Kernel> kernels_of(const RecordedProgram& program) {
+ProgramAnalysis analyze_or_throw(const RecordedProgram& program) {
     std::optional<CodeObject> object;
     std::string unread;
     try {
         object = find_code_object(program.binary);
         if (object)
-            return read_own_code(*object, program);
+            return {.kernels = read_own_code(*object, program), .failure = {}};
     } catch (const Error& error) {
         unread = error.what();
         if (program.source.empty())
             fail(error.code(), "the program has no source, and its code object cannot be read: {}", unread);
     }
-    std::vector<Kernel> kernels = compile_offline(program, object ? *object->chip : target_of(program));
+    ProgramAnalysis offline = compile_offline(program, object ? *object->chip : target_of(program));
     if (!unread.empty())
-        for (Kernel& kernel : kernels)
+        for (Kernel& kernel : offline.kernels)
             kernel.notes.push_back(unread_note(unread, object, kernel));
-    return kernels;
+    return offline;
 }
 
 } // namespace
@@ -138,7 +147,7 @@ const Kernel* ProgramAnalysis::find(std::string_view name) const {
 
 ProgramAnalysis analyze_recorded(const RecordedProgram& program) noexcept {
     try {
-        return {.kernels = kernels_of(program), .failure = {}};
+        return analyze_or_throw(program);
     } catch (const std::exception& error) {
         return {.kernels = {}, .failure = error.what()};
     }

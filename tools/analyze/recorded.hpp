@@ -16,7 +16,7 @@ struct RecordedProgram {
 
 struct ProgramAnalysis {
     std::vector<Kernel> kernels;
-    std::string failure; // why there are no kernels, with the cure
+    std::string failure; // why some or all kernels are missing, with the cure
 
     const Kernel* find(std::string_view name) const;
 };

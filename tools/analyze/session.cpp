@@ -41,16 +41,22 @@ void check_trips(const Trips& trips, Outcome& outcome) {
                     fmt::format("there is no loop {}; the tables number them", trips.rbegin()->first));
 }
 
-void add_studies(Outcome& outcome, const Job& job, const Card& card, std::vector<Kernel>& kernels) {
+void add_studies(Outcome& outcome, const Job& job, const Card& card, Compiled& compiled) {
     std::vector<std::string> others;
-    for (Kernel& kernel : kernels) {
-        if (fnmatch(job.kernel_glob.c_str(), kernel.name.c_str(), 0) == 0)
+    const auto chosen = [&](const std::string& name) {
+        const bool matches = fnmatch(job.kernel_glob.c_str(), name.c_str(), 0) == 0;
+        if (!matches)
+            others.push_back(name);
+        return matches;
+    };
+    for (Kernel& kernel : compiled.kernels)
+        if (chosen(kernel.name))
             outcome.studies.push_back(
                 study(std::make_shared<const Kernel>(std::move(kernel)), card, job.scenario));
-        else
-            others.push_back(kernel.name);
-    }
-    if (others.size() == kernels.size())
+    for (const RejectedKernel& kernel : compiled.rejected)
+        if (chosen(kernel.name))
+            add_failure(outcome, card.chip->name, kernel.reason);
+    if (others.size() == compiled.kernels.size() + compiled.rejected.size())
         fail(ENOENT, "no kernel matches \"{}\". The source has: {}", job.kernel_glob, join(others, ", "));
 }
 
@@ -121,7 +127,7 @@ Outcome run(const Job& job) {
         outcome.includes.insert(outcome.includes.end(), result.includes.begin(), result.includes.end());
         try {
             if (result.failure.empty())
-                add_studies(outcome, job, job.cards[index], result.kernels);
+                add_studies(outcome, job, job.cards[index], result);
         } catch (const Error& error) {
             result.failure = error.what();
         }

@@ -58,6 +58,14 @@ Test(analyze, an_unresolved_builtin_is_an_error_and_no_count) {
                     "unresolved in k: printf.");
 }
 
+Test(analyze, an_unresolved_builtin_spares_the_other_kernels) {
+    constexpr std::string_view source = "kernel void bad(int i) { printf(\"%d\", i); } kernel void good() {}";
+    const Captured both = analyze_source(source, {"--target", "gfx900"});
+    assert_status(both, 2);
+    cr_expect(both.out.starts_with("Kernel good\n") && both.out.find("bad") == std::string::npos);
+    assert_status(analyze_source(source, {"--target", "gfx900", "-k", "good"}), 0);
+}
+
 Test(analyze, a_compile_error_is_shown_once_for_all_targets) {
     const Captured result = analyze_source("kernel void k() { oops; }", {"--target", "gfx900,gfx906"});
     assert_status(result, 2);

@@ -19,7 +19,8 @@ Kernel kernel_k(const Assembly& assembly, uint32_t scratch_bytes = 0) {
     kernels[0].name = "k";
     kernels[0].chip = find_target("gfx900").chip;
     kernels[0].scratch_bytes = scratch_bytes;
-    add_gcn_code(kernels, assembly);
+    for (const RejectedKernel& rejected : add_gcn_code(kernels, assembly))
+        fail(EINVAL, "{}", rejected.reason);
     return kernels[0];
 }
 

@@ -1,0 +1,139 @@
+// The ABI that programs built against any 1.x release rely on. It compiles and links only while the library
+// keeps all of it. Append what a release adds; change and remove nothing.
+#include <gpucounter.h>
+
+#define FUNCTION(result, name, ...) result (*const kept_##name)(__VA_ARGS__) = name
+#define CONSTANT(name, value) _Static_assert((name) == (value), #name " has another value")
+#define MEMBER(type, name)                                                                                   \
+    _Static_assert(offsetof(struct type, name) == offsetof(struct kept_##type, name) &&                      \
+                       __builtin_types_compatible_p(__typeof__(((struct type*)0)->name),                     \
+                                                    __typeof__(((struct kept_##type*)0)->name)),             \
+                   #type "." #name " has moved or changed its type")
+
+struct kept_gpuc_device_info {
+    size_t size;
+    char id[32];
+    char name[128];
+    char chip[16];
+    char generation[16];
+    uint32_t backend;
+    uint32_t shader_engines;
+    uint32_t compute_units;
+    uint32_t wave_size;
+    uint64_t peak_bytes_per_second;
+};
+MEMBER(gpuc_device_info, size);
+MEMBER(gpuc_device_info, id);
+MEMBER(gpuc_device_info, name);
+MEMBER(gpuc_device_info, chip);
+MEMBER(gpuc_device_info, generation);
+MEMBER(gpuc_device_info, backend);
+MEMBER(gpuc_device_info, shader_engines);
+MEMBER(gpuc_device_info, compute_units);
+MEMBER(gpuc_device_info, wave_size);
+MEMBER(gpuc_device_info, peak_bytes_per_second);
+
+struct kept_gpuc_metric_info {
+    size_t size;
+    const char* name;
+    const char* unit;
+    const char* summary;
+    const char* formula;
+    uint32_t kind;
+};
+MEMBER(gpuc_metric_info, size);
+MEMBER(gpuc_metric_info, name);
+MEMBER(gpuc_metric_info, unit);
+MEMBER(gpuc_metric_info, summary);
+MEMBER(gpuc_metric_info, formula);
+MEMBER(gpuc_metric_info, kind);
+
+struct kept_gpuc_profile_options {
+    size_t size;
+    uint32_t wave_size;
+};
+MEMBER(gpuc_profile_options, size);
+MEMBER(gpuc_profile_options, wave_size);
+
+struct kept_gpuc_command_info {
+    size_t size;
+    const char* kind;
+    const char* name;
+    uint32_t pid;
+    uint32_t queue;
+    uint32_t flags;
+    uint32_t dimensions;
+    uint64_t global_size[3];
+    uint64_t local_size[3];
+    uint64_t bytes;
+    uint64_t start_ns;
+    uint64_t duration_ns;
+};
+MEMBER(gpuc_command_info, size);
+MEMBER(gpuc_command_info, kind);
+MEMBER(gpuc_command_info, name);
+MEMBER(gpuc_command_info, pid);
+MEMBER(gpuc_command_info, queue);
+MEMBER(gpuc_command_info, flags);
+MEMBER(gpuc_command_info, dimensions);
+MEMBER(gpuc_command_info, global_size);
+MEMBER(gpuc_command_info, local_size);
+MEMBER(gpuc_command_info, bytes);
+MEMBER(gpuc_command_info, start_ns);
+MEMBER(gpuc_command_info, duration_ns);
+
+CONSTANT(GPUC_BACKEND_COUNTERS, 0);
+CONSTANT(GPUC_BACKEND_SIMULATED, 1);
+CONSTANT(GPUC_BACKEND_SAMPLED, 2);
+CONSTANT(GPUC_BACKEND_NONE, 3);
+CONSTANT(GPUC_METRIC, 0);
+CONSTANT(GPUC_GROUP, 1);
+CONSTANT(GPUC_EVENT, 2);
+CONSTANT(GPUC_FLAG_UNFINISHED, 1 << 0);
+CONSTANT(GPUC_FLAG_SIMULATED, 1 << 1);
+CONSTANT(GPUC_FLAG_BAD_TIMESTAMPS, 1 << 2);
+CONSTANT(GPUC_FLAG_FAILED, 1 << 3);
+CONSTANT(GPUC_FLAG_IMPORTED, 1 << 4);
+CONSTANT(GPUC_FLAG_HOST_TIME, 1 << 12);
+CONSTANT(GPUC_FLAG_REPLAYED, 1 << 16);
+CONSTANT(GPUC_FLAG_SPREAD, 1 << 17);
+CONSTANT(GPUC_FLAG_SHARED_GPU, 1 << 18);
+CONSTANT(GPUC_FLAG_SHARING_UNKNOWN, 1 << 19);
+CONSTANT(GPUC_FLAG_INVALID_COUNTS, 1 << 20);
+CONSTANT(GPUC_FLAG_SAMPLED, 1 << 21);
+CONSTANT(GPUC_UNKNOWN, UINT64_MAX);
+
+FUNCTION(const char*, gpuc_version, void);
+FUNCTION(const char*, gpuc_last_error, void);
+FUNCTION(int, gpuc_device_at, unsigned, struct gpuc_device_info*);
+FUNCTION(struct gpuc_device*, gpuc_device_open, const char*);
+FUNCTION(int, gpuc_device_describe, const struct gpuc_device*, struct gpuc_device_info*);
+FUNCTION(void, gpuc_device_close, struct gpuc_device*);
+FUNCTION(int, gpuc_metric_at, const struct gpuc_device*, unsigned, struct gpuc_metric_info*);
+FUNCTION(struct gpuc_profile*, gpuc_profile_open, struct gpuc_device*, const char*,
+         const struct gpuc_profile_options*);
+FUNCTION(int, gpuc_profile_pending, const struct gpuc_profile*);
+FUNCTION(int, gpuc_profile_begin, struct gpuc_profile*, const char*);
+FUNCTION(int, gpuc_profile_end, struct gpuc_profile*);
+FUNCTION(void, gpuc_profile_cancel, struct gpuc_profile*);
+FUNCTION(const char*, gpuc_profile_name_at, const struct gpuc_profile*, unsigned);
+FUNCTION(double, gpuc_profile_value, const struct gpuc_profile*, const char*);
+FUNCTION(int, gpuc_profile_counts, const struct gpuc_profile*, const char*, uint64_t*, size_t);
+FUNCTION(uint32_t, gpuc_profile_flags, const struct gpuc_profile*);
+FUNCTION(void, gpuc_profile_close, struct gpuc_profile*);
+FUNCTION(struct gpuc_recording*, gpuc_recording_create, const char*);
+FUNCTION(int, gpuc_recording_append, struct gpuc_recording*, const struct gpuc_profile*);
+FUNCTION(int, gpuc_recording_annotate, struct gpuc_recording*, const char*);
+FUNCTION(struct gpuc_recording*, gpuc_recording_open, const char*);
+FUNCTION(int, gpuc_recording_command_at, struct gpuc_recording*, uint64_t, struct gpuc_command_info*);
+FUNCTION(double, gpuc_recording_value, struct gpuc_recording*, uint64_t, const char*);
+FUNCTION(const char*, gpuc_recording_problems, struct gpuc_recording*);
+FUNCTION(int, gpuc_recording_close, struct gpuc_recording*);
+FUNCTION(int, gpuc_range_push, const char*);
+FUNCTION(int, gpuc_range_pop, void);
+FUNCTION(int, gpuc_pause, void);
+FUNCTION(int, gpuc_resume, void);
+
+int main(void) {
+    return kept_gpuc_version()[0] == '1' ? 0 : 1;
+}

@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# A clean Debian 12 system in a folder. Source this after common.sh, with the build folder in $build.
+: "${build:?}" "${scratch:?}"
+root=$(realpath -m "$build/install/root-$$")
+as_root=()
+((EUID == 0)) || as_root=(sudo --preserve-env=http_proxy)
+trap 'rm -rf "$scratch"; "${as_root[@]}" rm -rf --one-file-system "$root"' EXIT
+
+create_root() {
+    local suite=bookworm mirror
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Codename: $suite" | sed -n 1p)
+    [[ $mirror ]] || fail "apt has no mirror of Debian $suite; run apt-get update"
+    mkdir -p "$root"
+    quietly "${as_root[@]}" /usr/sbin/debootstrap --variant=minbase "$suite" "$root" "$mirror"
+    # The new system reaches the mirror as this one does.
+    "${as_root[@]}" cp /etc/hosts "$root/etc/hosts"
+    apt-config dump Acquire::http::Proxy | "${as_root[@]}" tee "$root/etc/apt/apt.conf.d/proxy" >/dev/null
+    echo force-unsafe-io | "${as_root[@]}" tee "$root/etc/dpkg/dpkg.cfg.d/throwaway" >/dev/null
+}
+
+# inside COMMAND...   The mounts and processes live in namespaces of their own, and end with the command.
+inside() {
+    # shellcheck disable=SC2016
+    "${as_root[@]}" unshare --mount --pid --fork --kill-child sh -ec '
+        mount --rbind "$0" "$0"
+        mount -t proc proc "$0/proc"
+        mount -t sysfs -o ro sysfs "$0/sys"
+        mount -t devpts -o newinstance,ptmxmode=666 devpts "$0/dev/pts"
+        mount -t tmpfs tmpfs "$0/dev/shm"
+        exec chroot "$0" "$@"' "$root" \
+        env -i PATH=/usr/sbin:/usr/bin HOME=/root DEBIAN_FRONTEND=noninteractive \
+        ${http_proxy:+"http_proxy=$http_proxy"} "$@"
+}
+
+install_inside() {
+    quietly inside apt-get install -y --no-install-recommends "$@"
+}

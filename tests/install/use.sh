@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Usage: use.sh [PREFIX]   Uses an installed gpucounter, with no checkout at hand.
+source "$(dirname "$0")/common.sh"
+prefix=${1:-/usr}
+unset LD_LIBRARY_PATH
+export PATH=$prefix/bin:$PATH
+[[ $prefix == /usr ]] || export PKG_CONFIG_PATH=${LIBDIR:-$prefix/lib}/pkgconfig
+examples=$prefix/share/doc/gpucounter/docs/examples
+cd "$scratch"
+
+[[ $(command -v gpucounter) -ef $prefix/bin/gpucounter ]] || fail "$prefix/bin has no gpucounter"
+
+# The demo's 128 x 128 work-items are 256 wavefronts.
+quietly cc -DCL_TARGET_OPENCL_VERSION=120 "$examples/demo/demo.c" -o demo -lOpenCL
+quietly gpucounter record --device sim:gfx900 -e Wavefronts -- ./demo "$examples/demo/kernels.cl"
+prints 'transpose_tiled' gpucounter report
+prints ',copy_dense,.*simulated,256\b' gpucounter export gpucounter.data --format csv -e Wavefronts
+prints '"lds_bytes": ?[1-9]' gpucounter analyze "$examples/demo/kernels.cl" --target gfx1100,cypress --format json
+
+# pkg-config escapes blanks in paths, which read takes out again.
+# shellcheck disable=SC2162
+read -a flags < <(pkg-config --cflags --libs gpucounter)
+quietly cc -DCL_TARGET_OPENCL_VERSION=120 -c "$examples/library/saxpy.c"
+quietly cc -Wall -Werror "$examples/library/region.c" saxpy.o -o c-program "${flags[@]}" -lOpenCL
+quietly c++ -Wall -Werror "$examples/library/recording.cpp" saxpy.o -o cxx-program "${flags[@]}" -lOpenCL
+export GPUCOUNTER_DEVICE=sim:gfx900
+prints '^Wavefronts 256$' ./c-program
+prints '^recorded saxpy: SQ_WAVES 256$' ./cxx-program
