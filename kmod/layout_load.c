@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* Reads the running kernel's BTF. Offsets never come from userspace, nor from a version table. */
+#include <linux/completion.h>
 #include <linux/fs.h>
+#include <linux/kthread.h>
 #include <linux/magic.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -32,18 +34,45 @@ static bool is_the_kernels(struct file *file, const char *path)
 	return !IS_ERR(within) && !strcmp(within, path + strlen("/sys"));
 }
 
-static int read_whole(struct file *file, void *data, loff_t size)
+struct reading {
+	struct file *file;
+	void *data;
+	loff_t size;
+	int err;
+	struct completion done;
+};
+
+static int read_in_thread(void *arg)
 {
+	struct reading *reading = arg;
 	loff_t position = 0;
 
 	/* sysfs gives a page at a time. */
-	while (position < size) {
-		ssize_t got = kernel_read(file, data + position, size - position, &position);
+	while (position < reading->size && !reading->err) {
+		ssize_t got = kernel_read(reading->file, reading->data + position,
+					  reading->size - position, &position);
 
 		if (got <= 0)
-			return got ?: -EIO;
+			reading->err = got ?: -EIO;
 	}
-	return 0;
+	kthread_complete_and_exit(&reading->done, 0);
+}
+
+/*
+ * A bind through sysfs reaches us with the mutex of its open file held. Reading takes that of
+ * another file, which cannot deadlock, but lockdep knows only their class. So a thread reads.
+ */
+static int read_whole(struct file *file, void *data, loff_t size)
+{
+	struct reading reading = { .file = file, .data = data, .size = size };
+	struct task_struct *thread;
+
+	init_completion(&reading.done);
+	thread = kthread_run(read_in_thread, &reading, "gpucounter-btf");
+	if (IS_ERR(thread))
+		return PTR_ERR(thread);
+	wait_for_completion(&reading.done);
+	return reading.err;
 }
 
 static int parse(struct btf_file *parsed, struct file *file, const struct gpuc_btf *base)
