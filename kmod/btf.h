@@ -41,8 +41,7 @@ struct gpuc_btf_query {
 
 struct gpuc_btf_member {
 	__u32 offset, size; /* in bytes; @size is never 0 for a member that was found */
-	/* Of an array, over all its dimensions: pahole flattens them, so BTF may not have its
-	 * shape. */
+	/* Of an array, over all its dimensions: pahole flattens them. */
 	__u32 elements;
 	__u32 value; /* of an enumerator */
 };
