@@ -45,9 +45,12 @@ void write_times(Output& out, std::span<const KernelChange> kernels) {
         if (!change.judged())
             ++reasons[kernel.why_not_judged];
     }
-    out.write(table.render(out.width()));
+    if (std::ranges::any_of(kernels,
+                            [](const KernelChange& one) { return one.base_samples + one.new_samples != 0; }))
+        out.write(table.render(out.width()));
     for (const auto& [reason, count] : reasons)
-        write_lines(out, {fmt::format("{} not judged: {}.", count, reason)});
+        write_lines(
+            out, {fmt::format("The time of {} was not judged: {}.", format_count(count, "kernel"), reason)});
 }
 
 void write_counters(Output& out, std::span<const KernelChange> kernels, std::string_view label) {

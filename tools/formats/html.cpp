@@ -21,7 +21,7 @@ constexpr size_t most_rows = 500;
 constexpr size_t most_cells = 20'000;
 constexpr size_t most_charted = 24;
 constexpr size_t most_code_bytes = 2'000'000;
-constexpr size_t summary_width = 100;
+constexpr size_t summary_width = 80;
 
 void write_timeline(JsonWriter& json, const Timeline& timeline) {
     json.member("resolution_ns", timeline.resolution_ns());

@@ -44,7 +44,6 @@ public:
         builds();
         host_spans("Named ranges", "Range", report_.ranges);
         host_spans("Host API calls", "Function", report_.api_calls);
-        write_dispatches_text(out_, report_);
         findings();
     }
 
@@ -166,10 +165,14 @@ void ReportText::counters() {
     for (const Group& kernel : shown)
         if (!kernel.values.empty())
             counted.push_back(&kernel);
-    if (counted.empty() || report_.values().shown().empty())
-        return;
-    section("Counters by kernel, mean of its dispatches", origin_text(flags_of(shown)),
-            counter_table(report_.values().shown(), counted), 0);
+    // Where every kernel ran once, the list of dispatches says the same.
+    const bool listed =
+        report_.dispatches.size() == report_.kernels.size() &&
+        std::ranges::all_of(report_.kernels, [](const Group& kernel) { return kernel.count == 1; });
+    if (!listed && !counted.empty() && !report_.values().shown().empty())
+        section("Counters by kernel, mean of its dispatches", origin_text(flags_of(shown)),
+                counter_table(report_.values().shown(), counted), 0);
+    write_dispatches_text(out_, report_);
     write_lines(out_, missing_values(report_, shown), "n/a: ");
 }
 
@@ -215,13 +218,17 @@ void ReportText::findings() {
         return;
     write_heading(out_, "Findings");
     if (report_.findings.empty())
-        out_.write("None in what was measured.\n");
+        out_.write(std::ranges::any_of(report_.usage, &Usage::counted)
+                       ? "None in what was measured.\n"
+                       : "None in the times. Findings about a kernel's insides need counters.\n");
     size_t number = 0;
     for (const Finding& finding : report_.findings) {
         const std::string lead = fmt::format("{}. ", ++number), indent(lead.size(), ' ');
         write_lines(out_, {finding.sentence + (finding.label.empty() ? "" : " (" + finding.label + ')')},
                     lead);
-        write_lines(out_, {join(finding.evidence, " ")}, indent + "Evidence: ");
+        std::string label = "Evidence: ";
+        for (const std::string& line : finding.evidence)
+            write_lines(out_, {line}, indent + std::exchange(label, std::string(label.size(), ' ')));
         write_lines(out_, {finding.advice}, indent + "Try:      ");
     }
 }

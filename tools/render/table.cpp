@@ -42,6 +42,18 @@ void share_spare_width(Block& block, size_t width) {
         slot.width = std::min(slot.natural, slot.width + width - std::min(width, width_of(block)));
 }
 
+// Names that get a line to themselves need no room in their column.
+void trim_names(Block& block, const std::vector<std::vector<std::string>>& rows) {
+    for (Slot& slot : block) {
+        size_t widest = std::min(slot.width, least_flexible_width);
+        for (const auto& row : rows)
+            if (const size_t used = slot.cell == Cell::name ? text_width(row[slot.column]) : slot.width;
+                used <= slot.width)
+                widest = std::max(widest, used);
+        slot.width = widest;
+    }
+}
+
 void end_line(std::string& text) {
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
@@ -105,6 +117,7 @@ std::string Table::render(size_t width) const {
     std::string text;
     for (Block& block : split_into_blocks(slots, key_columns_, width)) {
         share_spare_width(block, width);
+        trim_names(block, rows_);
         if (!text.empty())
             text += '\n';
         for (size_t row = titled ? 0 : 1; row < rows_.size(); ++row)

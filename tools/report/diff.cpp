@@ -38,7 +38,11 @@ std::string_view why_not_judged(const Pair& pair) {
     return samples_of(pair) < least_samples ? "fewer than 3 dispatches after the warm-up" : "";
 }
 
+// From 0 to 1. A ratio that has a divisor on one side only, such as conflicts per LDS instruction, comes
+// last.
 double movement(const MovedCounter& counter) {
+    if (std::isnan(counter.base) != std::isnan(counter.changed))
+        return std::fmax(counter.base, counter.changed) != 0 ? least_movement : 0;
     const double scale = std::max(
         {std::abs(counter.base), std::abs(counter.changed), counter.unit == "percent" ? small_percent : 0});
     return std::abs(counter.changed - counter.base) / scale;
@@ -54,8 +58,12 @@ std::string size_of(const Pair& pair) {
 class Comparer {
 public:
     Comparer(const Report& base, const Report& changed) : base_(base) {
-        for (const ValueInfo& column : base.values().shown())
-            new_columns_.push_back(changed.values().find(column.name));
+        for (const ValueInfo& column : base.values().shown()) {
+            const std::optional<size_t> twin = changed.values().find(column.name);
+            const bool in_both =
+                twin && column.missing.empty() && changed.values().columns()[*twin].missing.empty();
+            new_columns_.push_back(in_both ? twin : std::nullopt);
+        }
     }
 
     void compare(std::vector<Pair> sizes, std::vector<KernelChange>& changes) const {
@@ -117,7 +125,7 @@ private:
     std::vector<MovedCounter> moved_counters(const Pair& pair) const {
         std::vector<MovedCounter> moved;
         for (size_t column = 0; column < new_columns_.size(); ++column) {
-            if (!new_columns_[column])
+            if (!new_columns_[column] || pair.base->values.empty() || pair.changed->values.empty())
                 continue;
             const ValueInfo& info = base_.values().columns()[column];
             MovedCounter counter{info.name, info.unit, pair.base->value(column).value,

@@ -147,8 +147,9 @@ std::vector<HistogramBar> Distribution::histogram(size_t bars) const {
     const Runs runs = sorted_runs();
     const auto min = static_cast<double>(min_);
     const double range = std::log(static_cast<double>(max_) / min);
-    // Bars narrower than a few buckets would show the buckets' pattern.
+    // Narrower bars would show the pattern of the buckets, or chance.
     bars = std::clamp<size_t>(buckets_.empty() ? runs.size() : runs.size() / 3, 1, bars);
+    bars = std::min(bars, static_cast<size_t>(2 * std::sqrt(count_of(runs))));
     const double step = range / static_cast<double>(bars);
 
     std::vector<HistogramBar> result;

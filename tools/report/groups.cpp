@@ -13,9 +13,11 @@ using recording::Kind;
 using recording::SiteInfo;
 using recording::TimeSource;
 
-// Every duration is kept up to the first number in all; after that, up to the second per group.
+// Quantiles are exact up to this many durations in all. Past it, a group goes over to buckets when those
+// take less memory than its durations, or at the end when they take less time than sorting.
 constexpr uint64_t exact_in_all = 1'000'000;
-constexpr size_t exact_per_group = 4096;
+constexpr size_t kept_per_group = 4096;
+constexpr size_t sorted_per_group = 128;
 constexpr size_t histogram_bars = 40;
 
 constexpr std::string_view others_name = "(others)";
@@ -42,16 +44,12 @@ size_t Grouper::Hash::operator()(const SubjectKey& key) const noexcept {
     return std::hash<std::string_view>()(key.name) + key.device;
 }
 
-size_t Grouper::Hash::operator()(const SizeKey& key) const noexcept {
-    const auto [x, y, z] = key.second;
-    return recording::format::checksum(reinterpret_cast<uintptr_t>(key.first), x, y, z);
-}
-
 size_t Grouper::Hash::operator()(const RunKey& key) const noexcept {
     return recording::format::checksum(reinterpret_cast<uintptr_t>(key.first), key.second);
 }
 
-Grouper::Grouper(Input& input, bool by_size) : input_(input), by_size_(by_size) {}
+Grouper::Grouper(Input& input, bool by_size)
+    : input_(input), by_size_(by_size), sizes_(by_size ? most_groups : 0) {}
 
 uint32_t Grouper::model_of(const Device* device) {
     const auto same = std::ranges::find_if(models_, [&](auto* model) { return same_model(model, device); });
@@ -103,19 +101,16 @@ Grouper::Sums& Grouper::begin_sums(size_t recording, const Command& command) {
 
 Grouper::Sums& Grouper::sums_for(size_t recording, const Command& command) {
     SiteState& state = state_of(recording, *command.site);
-    Subject& subject = *state.subject;
-    const bool sized = by_size_ && is_dispatch(command.site->kind) && !subject.unnamed;
-    if (state.last_sums && (!sized || state.last_global == command.global))
+    const bool by_size = by_size_ && is_dispatch(command.site->kind);
+    if (state.last_sums && (!by_size || state.last_global == command.global))
         return *state.last_sums;
     state.last_global = command.global;
 
-    if (sized) {
-        const SizeKey key{&subject, command.global};
-        if (const auto found = sizes_.find(key); found != sizes_.end())
-            return *(state.last_sums = found->second);
-        if (sizes_.size() < most_groups)
-            return *(state.last_sums = sizes_[key] = &begin_sums(recording, command));
-    }
+    Subject& subject = *state.subject;
+    const bool sized = by_size && !subject.unnamed;
+    if (const auto index =
+            sized ? sizes_.find_or_add({&subject, command.global}, sums_.size()) : std::nullopt)
+        return *(state.last_sums = *index < sums_.size() ? &sums_[*index] : &begin_sums(recording, command));
     if (!subject.sums) {
         subject.sums = &begin_sums(recording, command);
         subject.sums->unnamed = subject.unnamed;
@@ -134,7 +129,7 @@ void Grouper::add_duration(Sums& sums, const Command& command, bool first_run, d
     part.ns += static_cast<double>(command.duration_ns);
     part.work += work;
     part.durations.add(command.duration_ns);
-    if (++durations_ > exact_in_all && part.durations.kept() > exact_per_group)
+    if (++durations_ > exact_in_all && part.durations.kept() > kept_per_group)
         part.durations.compact();
 }
 
@@ -166,7 +161,7 @@ void Grouper::add(size_t recording, const Command& command, bool first_run) {
     }
 }
 
-Group Grouper::finish(const Sums& sums, bool with_histogram) const {
+Group Grouper::finish(Sums& sums, bool with_histogram) const {
     const SiteInfo& site = *sums.site;
     Group group{.name = sums.unnamed ? others_name : name_of(site),
                 .site = &site,
@@ -186,12 +181,14 @@ Group Grouper::finish(const Sums& sums, bool with_histogram) const {
 
     // A host-clock time includes the launch, so the two clocks are never mixed.
     const bool by_host = sums.host && sums.host->count() > sums.device.count();
-    const Clock& clock = by_host ? *sums.host : sums.device;
+    Clock& clock = by_host ? *sums.host : sums.device;
     if (sums.host && sums.device.count() != 0)
         group.untimed_flags |= recording::flag::host_time;
     if (clock.count() == 0)
         return group;
-    const Clock::Part& steady = clock.later.count != 0 ? clock.later : clock.first;
+    Clock::Part& steady = clock.later.count != 0 ? clock.later : clock.first;
+    if (durations_ > exact_in_all && steady.durations.kept() > sorted_per_group)
+        steady.durations.compact();
     const uint64_t first_runs = clock.count() - steady.count;
     group.timing = {.source = by_host ? TimeSource::host : TimeSource::device,
                     .count = clock.count(),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/report/model.hpp"
+#include "tools/report/size_index.hpp"
 
 #include <deque>
 #include <unordered_map>
@@ -70,11 +71,9 @@ private:
 
         bool operator==(const SubjectKey&) const = default;
     };
-    using SizeKey = std::pair<const Subject*, recording::Size3>;
     using RunKey = std::pair<const Subject*, uint32_t>;
     struct Hash {
         size_t operator()(const SubjectKey& key) const noexcept;
-        size_t operator()(const SizeKey& key) const noexcept;
         size_t operator()(const RunKey& key) const noexcept;
     };
 
@@ -84,13 +83,13 @@ private:
     Sums& sums_for(size_t recording, const recording::Command& command);
     Sums& begin_sums(size_t recording, const recording::Command& command);
     void add_duration(Sums& sums, const recording::Command& command, bool first_run, double work);
-    Group finish(const Sums& sums, bool with_histogram) const;
+    Group finish(Sums& sums, bool with_histogram) const;
 
     Input& input_;
     bool by_size_;
     std::deque<Sums> sums_;
     std::unordered_map<SubjectKey, Subject, Hash> subjects_;
-    std::unordered_map<SizeKey, Sums*, Hash> sizes_;
+    SizeIndex sizes_;
     std::vector<const recording::Device*> models_;
     uint64_t durations_ = 0;
 

@@ -1,3 +1,4 @@
+#include "base/text.hpp"
 #include "tools/render/numbers.hpp"
 #include "tools/report/describe.hpp"
 #include "tools/report/findings.hpp"
@@ -108,13 +109,12 @@ std::optional<Finding> too_few_wavefronts(const Subject& it) {
     std::vector<std::string> evidence = it.cite({"OccupancyPercent", "VMemInsts", "FetchSize", "VALUBusy"});
     const uint32_t simds = it.topology().compute_units * (it.is_rdna() ? 2 : 4);
     if (it["Wavefronts"] < few_waves_per_simd * simds) {
-        evidence.insert(evidence.begin(),
-                        fmt::format("Wavefronts is {} for {} SIMDs, or {} each; about 4 keep a SIMD busy.",
-                                    format_number(it["Wavefronts"]), simds,
-                                    format_number(it["Wavefronts"] / simds)));
+        evidence.insert(evidence.begin(), fmt::format("Wavefronts is {} for {} SIMDs.",
+                                                      format_number(it["Wavefronts"]), simds));
         return it.finding(
             "too_few_wavefronts", predicate, evidence,
-            "Launch more work-items: give each less to do, or join several dispatches into one.");
+            "Launch about four wavefronts per SIMD or more: give each work-item less to do, or join "
+            "several dispatches into one.");
     }
     if (it["OccupancyPercent"] < low_occupancy_percent)
         return it.finding(
@@ -132,7 +132,7 @@ std::optional<Finding> poor_coalescing(const Subject& it) {
     const double requests = it["L2RequestsPerInst"];
     const double requested_bytes = requests * it["VMemInsts"] * it["Wavefronts"] * line_bytes;
     const bool revisits = 1024 * (it["FetchSize"] + it["WriteSize"]) < 0.6 * requested_bytes;
-    const bool beyond_float4 = requests > 4.5 * dense;
+    const bool beyond_float4 = requests > 4 * dense + 1; // one more where it is not aligned
     if (!beyond_float4 && !(requests > 2.25 * dense && requests < 3.75 * dense && revisits))
         return std::nullopt;
     std::vector<std::string> evidence = it.cite({"FetchSize", "WriteSize", "MemUnitStalled"});
@@ -200,6 +200,48 @@ std::optional<Finding> spills(const Subject& it) {
                       "reqd_work_group_size so that the compiler may use more registers.");
 }
 
+// What is said of several kernels at once, by kind.
+const std::map<std::string_view, std::string_view> plurals = {
+    {"poor_coalescing", "have poor coalescing"},
+    {"bank_conflicts", "have local memory (LDS) bank conflicts"},
+    {"divergence", "lose lanes to divergence"},
+    {"partial_wavefronts", "have work-groups that do not fill their wavefronts"},
+    {"spills", "spill to scratch memory"},
+    {"too_few_wavefronts", "have too few wavefronts to hide fetch latency"},
+    {"memory_bound", "are bound by memory"},
+    {"alu_bound", "are bound by arithmetic"},
+};
+
+// What holds for three kernels or more is said once, after the rest, which it would otherwise bury.
+std::vector<Finding> without_repeats(std::vector<Finding> findings) {
+    std::vector<Finding> single, joint;
+    while (!findings.empty()) {
+        Finding first = findings.front();
+        const auto alike = [&](const Finding& one) {
+            return one.advice == first.advice && one.label == first.label;
+        };
+        if (std::ranges::count_if(findings, alike) < 3) {
+            single.push_back(std::move(first));
+            findings.erase(findings.begin());
+            continue;
+        }
+        std::vector<std::string> names;
+        first.evidence.clear();
+        for (const Finding& finding : findings) {
+            if (alike(finding)) {
+                names.push_back(finding.subject);
+                first.evidence.push_back(fmt::format("{}: {}", finding.subject, finding.evidence.front()));
+            }
+        }
+        first.subject = join(names, ", ");
+        first.sentence =
+            fmt::format("{} kernels {}.", std::erase_if(findings, alike), plurals.at(first.kind));
+        joint.push_back(std::move(first));
+    }
+    single.insert(single.end(), joint.begin(), joint.end());
+    return single;
+}
+
 } // namespace
 
 Names finding_inputs() {
@@ -223,7 +265,7 @@ std::vector<Finding> kernel_findings(const Report& report) {
             if (std::optional<Finding> finding = rule(subject))
                 findings.push_back(std::move(*finding));
     }
-    return findings;
+    return without_repeats(std::move(findings));
 }
 
 } // namespace gpuc::report

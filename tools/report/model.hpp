@@ -96,7 +96,7 @@ struct Dispatch {
 
 struct Finding {
     std::string_view kind; // "launch_bound", "poor_coalescing", ...
-    std::string subject;   // a kernel's name; empty for the whole run
+    std::string subject;   // kernels' names, joined by commas; empty for the whole run
     std::string sentence;
     std::vector<std::string> evidence;
     std::string advice;

@@ -21,6 +21,8 @@ struct Shape {
     std::string_view title;
     uint64_t kernels, sizes;
     bool counted = false;
+    bool in_turn =
+        false; // each kernel runs to its end before the next, as under a tuner; otherwise at random
 };
 
 struct Cost {
@@ -39,7 +41,8 @@ void write_recording(const std::string& path, const Shape& shape, uint64_t dispa
         command.counts = {
             {"SQ_INSTS_VALU", 163'840}, {"SQ_WAVES", 16'384}, {"TCC_HIT", 12'345}, {"TCC_MISS", 777}};
     for (uint64_t i = 0; i < dispatches; ++i) {
-        command.name = fmt::format("kernel_{}", random() % shape.kernels);
+        command.name = fmt::format("kernel_{}",
+                                   shape.in_turn ? i * shape.kernels / dispatches : random() % shape.kernels);
         command.size = 256 * (1 + random() % shape.sizes);
         command.duration_ns = 20'000 + random() % (uint64_t{1} << (10 + random() % 12));
         run.add(command);
@@ -99,7 +102,9 @@ int main(int argc, char** argv) {
     const TempDir folder;
     measure_small(tool, folder);
     for (const Shape& shape : {Shape{"20 kernels", 20, 1}, Shape{"20 kernels with counters", 20, 1, true},
-                               Shape{"2,500 kernels", 2'500, 1}, Shape{"100,000 kernels", 100'000, 1},
+                               Shape{"2,500 kernels in random order", 2'500, 1},
+                               Shape{"100,000 kernels in turn", 100'000, 1, false, true},
+                               Shape{"100,000 kernels in random order", 100'000, 1},
                                Shape{"20 kernels of a million sizes each", 20, million}}) {
         write_recording(folder / "1m", shape, million);
         write_recording(folder / "10m", shape, 10 * million);

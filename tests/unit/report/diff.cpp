@@ -107,6 +107,14 @@ Test(diff, two_clocks_are_not_compared) {
     expect_equal(diff.regressions, 0);
 }
 
+Test(diff, shows_a_ratio_that_only_one_side_has) {
+    const report::Diff diff =
+        diff_of(repeated({.counts = {{"SQ_LDS_BANK_CONFLICT", 0}, {"SQ_INSTS_LDS", 0}}}),
+                repeated({.counts = {{"SQ_LDS_BANK_CONFLICT", 62}, {"SQ_INSTS_LDS", 2}}}), {},
+                {.requested = {"LDSConflictsPerInst"}});
+    expect_equal(diff.comparisons[0].kernels.at(0).counters.at(0).changed, 31);
+}
+
 Test(diff, lists_the_counters_that_moved_most_first) {
     const report::Diff diff =
         diff_of(repeated({.counts = {{"SQ_WAVES", 100}, {"TCC_HIT", 100}, {"TCC_MISS", 100}}}),

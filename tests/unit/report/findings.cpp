@@ -96,8 +96,19 @@ Test(findings, too_few_wavefronts) {
     expect_equal(kinds_of({.counts = counts}), "");
 }
 
+Test(findings, too_few_wavefronts_in_many_kernels_is_said_once) {
+    const Reported report({[](SyntheticRecording& run) {
+        for (const char* name : {"a", "b", "c"})
+            run.add({.name = name,
+                     .counts = {{"SQ_WAVES", 64}, {"SQ_INSTS_VMEM_RD", 64}, {"SQ_INSTS_VMEM_WR", 0}}});
+    }});
+    cr_assert_eq(report->findings.size(), 1);
+    expect_equal(report->findings[0].evidence.at(2), "c: Wavefronts is 64 for 256 SIMDs.");
+}
+
 Test(findings, poor_coalescing_but_not_for_dense_vectors) {
     expect_equal(kinds_of({.duration_ns = 1'000'000, .counts = memory_traffic(64, 64)}), "poor_coalescing");
+    expect_equal(kinds_of({.counts = memory_traffic(18, 4)}), "poor_coalescing");
     expect_equal(kinds_of({.counts = memory_traffic(10, 4)}), "poor_coalescing");
     for (const uint64_t dense : {4, 8, 12, 16})
         expect_equal(kinds_of({.counts = memory_traffic(dense, dense)}), "");

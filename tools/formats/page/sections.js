@@ -30,7 +30,7 @@ function header() {
 function findings() {
     const card = finding => element('div', {className: 'finding'},
                                     element('p', {}, finding.sentence, label(finding.label)),
-                                    remark(finding.evidence.join(' ')),
+                                    element('ul', {className: 'faint'}, finding.evidence.map(line => element('li', {}, line))),
                                     element('p', {}, element('b', {}, 'Try: '), finding.advice));
     return data.findings.length > 0 ? element('div', {className: 'cards'}, data.findings.map(card))
                                     : remark('None in what was measured.');
@@ -150,7 +150,7 @@ function listingOf(kernel) {
 
 // A kernel's charts and listing are built when it is first opened.
 function code() {
-    const fill = (details, kernel) => details.append(element('div', {}, element('pre', {}, kernel.summary), kernel.curves && [
+    const fill = (details, kernel) => details.append(element('div', {}, element('pre', {className: 'summary'}, kernel.summary), kernel.curves && [
         element('div', {className: 'cards'}, kernel.curves.map(occupancyChart)), listingOf(kernel),
     ]));
     if (data.code.length > 0 && data.code.every(kernel => !kernel.curves && kernel.summary === data.code[0].summary))

@@ -1,7 +1,7 @@
 // The timeline: a lane per queue on a canvas, to zoom and drag.
 'use strict';
 
-const laneHeight = 42, barTop = 18, barHeight = 20, axisHeight = 22;
+const laneHeight = 50, barTop = 18, barHeight = 28, axisHeight = 22;
 
 function decodeSpans(numbers) {
     const spans = [];
@@ -115,7 +115,7 @@ class Timeline {
             this.drawBar(pen, span.subject, left, right - left - 0.5, top, share);
             if (span.count === 1 && right - left > 30 && pen.measureText(span.subject.name).width < right - left - 8) {
                 pen.fillStyle = 'white';
-                pen.fillText(span.subject.name, left + 4, top + barTop + 14);
+                pen.fillText(span.subject.name, left + 4, top + barTop + 18);
             }
         }
     }
