@@ -11,7 +11,7 @@ std::string code_summary_text(const report::KernelCode& code, size_t width) {
         return render::paragraph("Not available: " + code.failure, width);
     return analyze::summary_text(*code.kernel, code.launch, width) + '\n' +
            (code.gap ? analyze::gap_text(*code.gap, width)
-                     : render::paragraph("No prediction to compare with, since " + code.no_gap, width));
+                     : render::paragraph("No prediction to compare with (" + code.no_gap + ").", width));
 }
 
 void write_code_text(render::Output& out, const report::KernelCode& code, bool with_isa, bool with_ir) {

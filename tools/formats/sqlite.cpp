@@ -125,18 +125,20 @@ void write_recordings(Database& database, const Input& input) {
         table.insert(row(index));
 }
 
-// SQLite needs a file that it can seek in, and the output may be a pipe. The file has no name by the time
-// that a closed pipe could end the process.
+// SQLite needs a file that it can seek in, and the output may be a pipe. The file loses its name at once, so
+// that an interrupted export leaves nothing behind.
 Fd build_database(Input& input) {
-    const TempDir folder;
-    Database database(folder / "export.db");
+    std::optional<TempDir> folder(std::in_place);
+    Database database(*folder / "export.db");
+    Fd file = open_file(*folder / "export.db", O_RDONLY);
+    folder.reset();
     database.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN");
     write_recordings(database, input);
     Report report = write_commands(database, input);
     add_findings(report);
     write_summary(database, report);
     database.execute("COMMIT");
-    return open_file(folder / "export.db", O_RDONLY);
+    return file;
 }
 
 } // namespace

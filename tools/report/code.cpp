@@ -49,8 +49,7 @@ std::optional<double> if_measured(double value) {
 analyze::Gap gap_of(const Report& report, const KernelCode& code) {
     const Group& group = *code.group;
     if (group.timing.source != recording::TimeSource::device)
-        fail(ENODATA, "it has no GPU time: {}",
-             group.timing.count != 0 ? "the host timed it" : group.why_untimed());
+        fail(ENODATA, "no GPU time: {}", group.timing.count != 0 ? "the host timed it" : group.why_untimed());
     if (group.global_varies)
         fail(EINVAL, "its global size varies; add --by-size");
     if (!group.site->device || group.site->device->topology.chip.empty())

@@ -100,6 +100,10 @@ Matching match(const Report& base, const Report& changed, const Renames& renames
     }
     matching.only_in_base = unmatched(base, matching, &Matching::Pair::base);
     matching.only_in_new = unmatched(changed, matching, &Matching::Pair::changed);
+    // A program may keep the old kernel beside its successor.
+    std::erase_if(matching.only_in_new, [&](const Group* group) {
+        return matching.renames_used.contains(std::string(group->name));
+    });
     return matching;
 }
 

@@ -6,4 +6,4 @@ $(BUILD)/locales/%.UTF-8:
 	@mkdir -p $(@D)
 	$(Q)localedef -i $* -f UTF-8 $@
 
-check-cli-report: $(TEST_LOCALES)
+check-cli-report: $(TEST_LOCALES) $(BUILD)/examples/demo

@@ -4,8 +4,12 @@
 #include "tools/render/csv.hpp"
 #include "tools/render/json.hpp"
 #include "tools/render/numbers.hpp"
+#include "tools/render/progress.hpp"
 #include "tools/render/table.hpp"
 #include "tools/render/text.hpp"
+
+#include <pty.h>
+#include <unistd.h>
 
 #include <cmath>
 
@@ -37,6 +41,23 @@ Test(output, a_full_disk_is_an_error) {
     Output out("/dev/full");
     out.write("x");
     expect_contains(test::error_of([&] { out.flush(); }), "cannot write /dev/full: No space");
+}
+
+Test(progress, appears_on_a_terminal_once_the_work_is_long_and_is_erased) {
+    int screen = -1, terminal = -1;
+    cr_assert_eq(openpty(&screen, &terminal, nullptr, nullptr, nullptr), 0);
+    dup2(terminal, STDERR_FILENO);
+    {
+        Progress progress("Reading");
+        usleep(250'000); // the work
+        progress.update(0.42);
+    }
+    close(terminal);
+    close(STDERR_FILENO);
+    std::string shown;
+    for (char c = 0; read(screen, &c, 1) == 1;)
+        shown += c;
+    expect_equal(shown, "\rReading: 42%\033[K\r\033[K");
 }
 
 Test(numbers, take_the_unit_that_fits) {
