@@ -104,9 +104,12 @@ function timeline() {
             remark(`Scroll to zoom, drag to move, double-click for all. Height is the busy share; transfers are grey.${merged}`)];
 }
 
+const onlyLongest = () => data.kernel_count > data.code.length &&
+                          remark(`For the ${data.code.length} longest kernels; -k chooses others.`);
+
 const durations = () => data.histograms.length > 0 && [
     element('div', {className: 'cards'}, data.histograms.map(histogramChart)),
-    remark('Without the warm-up, on a logarithmic time axis.'),
+    remark('Without the warm-up, on a logarithmic time axis.'), onlyLongest(),
 ];
 
 function roofline() {
@@ -155,11 +158,12 @@ function code() {
     ]));
     if (data.code.length > 0 && data.code.every(kernel => !kernel.curves && kernel.summary === data.code[0].summary))
         return remark(data.code[0].summary);
-    return data.code.length > 0 && data.code.map((kernel, index) => {
+    const panels = data.code.map((kernel, index) => {
         const details = element('details', {open: index === 0}, element('summary', {}, kernel.title));
         details.ontoggle = () => details.children.length === 1 && fill(details, kernel);
         return details;
     });
+    return panels.length > 0 && [panels, onlyLongest()];
 }
 
 const sections = [
