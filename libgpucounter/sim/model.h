@@ -118,6 +118,9 @@ void gpucsim_side_write(struct gpucsim* model, uint32_t offset, uint32_t value);
 // Acts, to set:
 //   reset               every register returns to its value at power-on
 //   reselect            another profiler writes this event id into every select register
+//   playback            at 1, shelves what was fed since it was last set to 1, and only keeps what is fed
+//                       until it is set to 0. This lets several passes count one stretch of work
+//   play                the shelved work happens again
 // Facts, to get:
 //   samples             how often the counters were latched
 //   disturbed           how many control registers differ from their values at power-on

@@ -33,8 +33,15 @@ struct OpenCl {
     Owned<cl_context> context = create_cl("clCreateContext", clReleaseContext, clCreateContext, nullptr, 1,
                                           &device, nullptr, nullptr);
     Owned<cl_command_queue> queue =
-        create_cl("clCreateCommandQueueWithProperties", clReleaseCommandQueue,
-                  clCreateCommandQueueWithProperties, context.get(), device, nullptr);
+        create_cl("clCreateCommandQueue", clReleaseCommandQueue, create_queue, context.get(), device);
+
+    // The newer function is missing from Clover, and hangs on Debian's Oclgrind.
+    static cl_command_queue create_queue(cl_context context, cl_device_id device, cl_int* status) {
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+        return clCreateCommandQueue(context, device, 0, status);
+#pragma GCC diagnostic pop
+    }
 
     static cl_device_id first_device() {
         cl_platform_id platform = nullptr;

@@ -25,6 +25,8 @@ Output::Output(const std::string& path)
       fd_(file_ ? file_.get() : STDOUT_FILENO), name_(file_ ? path : "standard output"),
       buffer_(buffer_bytes, '\0') {}
 
+Output::Output(StandardError) : fd_(STDERR_FILENO), name_("standard error"), buffer_(buffer_bytes, '\0') {}
+
 Output::~Output() {
     try {
         flush();

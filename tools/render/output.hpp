@@ -16,6 +16,9 @@ class Output {
 public:
     // An empty path or "-" is standard output.
     explicit Output(const std::string& path = {});
+    // Standard error, for when standard output belongs to a program that we run.
+    struct StandardError {};
+    explicit Output(StandardError);
     Output(const Output&) = delete;
     Output& operator=(const Output&) = delete;
     // Writes what is left, but cannot report a failure: end with flush().

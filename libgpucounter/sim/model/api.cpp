@@ -21,13 +21,13 @@ const gpucsim_chip* chip_or_errno(const char* name) {
 
 std::unique_ptr<gpucsim> inherit_or_create(const gpucsim_chip& chip) {
     const char* inherited_chip = getenv("GPUCOUNTER_SIM_CHIP");
-    const char* state_path = getenv("GPUCOUNTER_SIM_STATE");
-    if (inherited_chip && state_path && gpucsim_find_chip(inherited_chip) == &chip) {
-        if (auto model = gpucsim::attach(chip, state_path))
+    const char* address = getenv("GPUCOUNTER_SIM_STATE");
+    if (inherited_chip && address && gpucsim_find_chip(inherited_chip) == &chip) {
+        if (auto model = gpucsim::attach(chip, address))
             return model;
         dprintf(STDERR_FILENO,
                 "gpucounter: cannot reach the parent's simulated %s at %s: %m; this process gets its own\n",
-                chip.name, state_path);
+                chip.name, address);
     }
     return gpucsim::create(chip);
 }

@@ -50,6 +50,10 @@ bool Core::set(std::string_view name, uint64_t value) {
         stored(Control::perfmon) = value;
         if (value == 0)
             clear_counts();
+    } else if (name == "playback") {
+        set_playback(value);
+    } else if (name == "play") {
+        play();
     } else if (name == "reselect") {
         reselect(value);
     } else if (const auto member = find_condition(name)) {

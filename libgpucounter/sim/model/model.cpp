@@ -29,6 +29,31 @@ void init_shared_mutex(pthread_mutex_t& mutex) {
     pthread_mutexattr_destroy(&attributes);
 }
 
+// "PID:FD:INODE". A memory file leaves nothing behind, however its users end.
+std::string address_of(int fd) {
+    struct stat file{};
+    fstat(fd, &file);
+    return std::to_string(getpid()) + ':' + std::to_string(fd) + ':' + std::to_string(file.st_ino);
+}
+
+// The inherited descriptor works after the creator has gone or changed its user; the creator's own works for
+// children whose descriptors were closed. The inode tells whether the number has since been reused.
+int open_state(const std::string& address) {
+    const std::string pid = address.substr(0, address.find(':'));
+    char* end = nullptr;
+    const long fd = strtol(address.c_str() + std::min(pid.size() + 1, address.size()), &end, 10);
+    const ino_t inode = *end ? strtoull(end + 1, nullptr, 10) : 0;
+    const auto is_state = [&](const struct stat& file) {
+        return file.st_ino == inode && file.st_size == sizeof(SharedMemory);
+    };
+    struct stat file{};
+    if (fstat(fd, &file) == 0 && is_state(file))
+        return fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    const std::string path = "/proc/" + pid + "/fd/" + std::to_string(fd);
+    errno = ESTALE;
+    return stat(path.c_str(), &file) == 0 && is_state(file) ? open(path.c_str(), O_RDWR | O_CLOEXEC) : -1;
+}
+
 // Profiled programs may change their directory.
 std::string absolute(const std::string& path) {
     const std::unique_ptr<char, decltype(&free)> directory(getcwd(nullptr, 0), free);
@@ -56,38 +81,31 @@ std::unique_ptr<gpucsim> gpucsim::create(const gpucsim_chip& chip) {
     snprintf(memory->chip, sizeof memory->chip, "%s", chip.name);
     init_shared_mutex(memory->mutex);
 
-    // A path through /proc leaves no file behind, and reaches children that close their descriptors.
-    const std::string path = "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fd);
-    auto model = std::make_unique<gpucsim>(chip, *memory, path, fd);
+    auto model = std::make_unique<gpucsim>(chip, *memory, address_of(fd), fd);
     model->core.power_on();
     if (const char* faults = getenv("GPUCOUNTER_SIM_FAULTS"))
         model->apply_faults(faults);
     return model;
 }
 
-std::unique_ptr<gpucsim> gpucsim::attach(const gpucsim_chip& chip, const std::string& state_path) {
-    // Once its creator has gone, the path may name any file of another process.
-    struct stat file{};
-    if (stat(state_path.c_str(), &file) != 0)
-        return nullptr;
-    errno = EINVAL;
-    const int fd = file.st_size == sizeof(SharedMemory) ? open(state_path.c_str(), O_RDWR | O_CLOEXEC) : -1;
+std::unique_ptr<gpucsim> gpucsim::attach(const gpucsim_chip& chip, const std::string& address) {
+    const int fd = open_state(address);
     if (fd < 0)
         return nullptr;
     SharedMemory* memory = map_state(fd);
     close(fd);
     if (!memory)
         return nullptr;
-    auto model = std::make_unique<gpucsim>(chip, *memory, state_path, -1);
+    auto model = std::make_unique<gpucsim>(chip, *memory, address, -1);
     if (strncmp(memory->chip, chip.name, sizeof memory->chip) == 0)
         return model;
     errno = EINVAL;
     return nullptr;
 }
 
-gpucsim::gpucsim(const gpucsim_chip& chip, SharedMemory& memory, std::string state_path, int fd)
+gpucsim::gpucsim(const gpucsim_chip& chip, SharedMemory& memory, std::string address, int fd)
     : layout(chip), events(modelled_events(layout)), memory(memory), core(layout, memory.state),
-      state_path_(std::move(state_path)), fd_(fd) {
+      address_(std::move(address)), fd_(fd) {
     const char* log_path = getenv("GPUCOUNTER_SIM_LOG");
     if (log_path && *log_path)
         log_path_ = absolute(log_path);
@@ -139,8 +157,10 @@ const char* const* gpucsim::environment() {
     if (access(GPUCSIM_OCLGRIND_ICD, R_OK) != 0 || access(plugin.c_str(), R_OK) != 0)
         return nullptr;
     if (settings_.empty()) {
+        if (fd_ >= 0)
+            fcntl(fd_, F_SETFD, 0); // children inherit it
         settings_ = {
-            std::string("OCL_ICD_VENDORS=") + GPUCSIM_OCLGRIND_ICD,
+            "OCL_ICD_VENDORS=" + plugin,
             "OCLGRIND_PLUGINS=" + plugin,
             "OCLGRIND_COMPUTE_UNITS=" + std::to_string(layout.cus.size()),
             "OCLGRIND_GLOBAL_MEM_SIZE=2147483648",
@@ -148,7 +168,7 @@ const char* const* gpucsim::environment() {
             "OCLGRIND_QUICK=0",       // it would skip work-groups
             "OCLGRIND_INTERACTIVE=0", // it would reorder work-items
             std::string("GPUCOUNTER_SIM_CHIP=") + layout.chip.name,
-            "GPUCOUNTER_SIM_STATE=" + state_path_,
+            "GPUCOUNTER_SIM_STATE=" + address_,
             "GPUCOUNTER_SIM_LOG=" + log_path_,
         };
         for (const std::string& setting : settings_)

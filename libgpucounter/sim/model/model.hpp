@@ -23,9 +23,9 @@ struct SharedMemory {
 struct gpucsim {
     // These give nullptr, with errno set, on failure.
     static std::unique_ptr<gpucsim> create(const gpucsim_chip& chip);
-    static std::unique_ptr<gpucsim> attach(const gpucsim_chip& chip, const std::string& state_path);
+    static std::unique_ptr<gpucsim> attach(const gpucsim_chip& chip, const std::string& address);
 
-    gpucsim(const gpucsim_chip& chip, gpuc::sim::SharedMemory& memory, std::string state_path, int fd);
+    gpucsim(const gpucsim_chip& chip, gpuc::sim::SharedMemory& memory, std::string address, int fd);
     gpucsim(const gpucsim&) = delete;
     gpucsim& operator=(const gpucsim&) = delete;
     ~gpucsim();
@@ -43,8 +43,8 @@ struct gpucsim {
 private:
     void apply_faults(const char* settings);
 
-    std::string state_path_;
-    int fd_; // the creator's, which keeps `state_path_` alive; otherwise -1
+    std::string address_;
+    int fd_; // the creator's, which `address_` names; otherwise -1
     std::string log_path_;
     std::vector<std::string> settings_;
     std::vector<const char*> setting_pointers_;

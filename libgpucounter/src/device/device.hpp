@@ -108,6 +108,9 @@ public:
     // How often a sampled device is polled; other devices ignore it. The default suits single dispatches.
     virtual void set_sample_period(std::chrono::nanoseconds period);
 
+    // gpucsim_set on the simulator's model; nothing on a real card.
+    virtual void set_model(const char* /*name*/, uint64_t /*value*/) {}
+
     // Throws if the counters do not fit one pass. Touches no hardware.
     CounterSet prepare(std::span<const Counter> counters) const;
 

@@ -49,6 +49,7 @@ public:
     GPUC_IMPORT(violation);
     GPUC_IMPORT(event_fidelity);
     GPUC_IMPORT(get);
+    GPUC_IMPORT(set);
 #undef GPUC_IMPORT
 };
 
@@ -194,6 +195,8 @@ public:
     }
 
     bool relative(const Counter& counter) const override { return fidelity(counter) == GPUCSIM_RELATIVE; }
+
+    void set_model(const char* name, uint64_t value) override { simulator().set(model_, name, value); }
 
     std::vector<std::string> environment() const override {
         const char* const* entry = simulator().environment(model_);

@@ -1,0 +1,1 @@
+check-cli-sim: $(DEMO)
