@@ -114,7 +114,12 @@ public:
     }
     gpuc_device* get() const { return device_.get(); }
 
+    // Takes ownership.
+    static Device adopt(gpuc_device* device) { return Device(*device); }
+
 private:
+    explicit Device(gpuc_device& device) : device_(&device) {}
+
     std::unique_ptr<gpuc_device, detail::Closer<gpuc_device_close>> device_;
 };
 

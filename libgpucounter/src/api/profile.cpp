@@ -2,12 +2,12 @@
 
 #include "api/boundary.hpp"
 #include "api/device.hpp"
+#include "api/windows.hpp"
 #include "base/clock.hpp"
 #include "catalog/selection.hpp"
 #include "trace/settings.hpp"
 
 #include <cmath>
-#include <thread>
 #include <utility>
 
 using namespace gpuc;
@@ -16,66 +16,12 @@ namespace flag = recording::flag;
 
 namespace {
 
-// Which thread is between begin and end on each device. A second begin from it would wait for ever.
-class Windows {
-public:
-    static Windows& get() {
-        static auto* windows = new Windows; // a program may profile while it exits
-        return *windows;
-    }
-
-    void open(Device& device) {
-        if (!device.try_lock()) {
-            refuse_nesting(device);
-            device.lock();
-        }
-        const std::lock_guard guard(mutex_);
-        holders_.emplace_back(&device, std::this_thread::get_id());
-    }
-
-    void close(Device& device) noexcept {
-        {
-            const std::lock_guard guard(mutex_);
-            std::erase_if(holders_, [&](const Holder& holder) { return holder.first == &device; });
-        }
-        device.unlock();
-    }
-
-private:
-    using Holder = std::pair<const Device*, std::thread::id>;
-
-    void refuse_nesting(const Device& device) {
-        const std::lock_guard guard(mutex_);
-        if (std::ranges::find(holders_, Holder(&device, std::this_thread::get_id())) != holders_.end())
-            fail(EDEADLK, "this thread has already begun a pass on {}; end it first", device.info().id);
-    }
-
-    std::mutex mutex_;
-    std::vector<Holder> holders_;
-};
-
 std::vector<std::string> value_names(const Profile& profile) {
     const Evaluator evaluator(profile.device().info().topology, profile.layout(), profile.layout().requested);
     std::vector<std::string> names;
     for (const ValueInfo& info : evaluator.values())
         names.push_back(info.name);
     return names;
-}
-
-// For begin and end, whose first error sticks.
-template <typename Body>
-int sticking(gpuc_profile* profile, Body body) noexcept {
-    if (!profile)
-        return -(errno = EINVAL);
-    return guarded([&] {
-        try {
-            body();
-        } catch (const Error& error) {
-            const std::lock_guard guard(profile->mutex);
-            profile->error = profile->error.value_or(error);
-            throw Error(*profile->error);
-        }
-    });
 }
 
 // The event's counts by instance. Throws ENODATA if they were not measured.
@@ -114,7 +60,7 @@ void gpuc_profile::begin(const char* label) {
     try {
         if (error)
             throw Error(*error);
-        if (pending == 0)
+        if (std::exchange(adopted_, false) || pending == 0)
             pending = profile.passes();
         if (pending == profile.passes()) {
             current_.row.assign(profile.layout().width(), not_measured);
@@ -152,6 +98,14 @@ void gpuc_profile::finish_measurement() {
         current_.note = ZeroGuard::reason;
     current_.wave_size = wave_size;
     latest = current_; // reuses its storage
+}
+
+void gpuc_profile::adopt(const Measurement& measurement, uint32_t passes_pending) {
+    latest = measurement;
+    if (wave_size)
+        latest->wave_size = wave_size;
+    pending = passes_pending;
+    adopted_ = true;
 }
 
 void gpuc_profile::close_window() noexcept {

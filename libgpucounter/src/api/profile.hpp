@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/boundary.hpp"
 #include "api/values.hpp"
 #include "base/error.hpp"
 #include "profile/zero_guard.hpp"
@@ -7,10 +8,13 @@
 
 #include <gpucounter.h>
 
+#include <map>
 #include <mutex>
 #include <optional>
 
 namespace gpuc::api {
+
+class Dispatcher;
 
 // All passes over one region or dispatch.
 struct Measurement {
@@ -42,6 +46,9 @@ struct gpuc_profile {
     // The latest whole measurement; throws if there is none. The caller holds `mutex`.
     const gpuc::api::Measurement& result() const;
 
+    // Makes a dispatch's measurement the latest. The caller holds `mutex`.
+    void adopt(const gpuc::api::Measurement& measurement, uint32_t passes_pending);
+
     const gpuc::Profile profile;
     const uint32_t wave_size;
     const std::vector<std::string> names;
@@ -52,6 +59,7 @@ struct gpuc_profile {
     std::optional<gpuc::Error> error; // the first
     std::optional<gpuc::api::Measurement> latest;
     uint32_t pending;
+    std::map<const void*, std::shared_ptr<gpuc::api::Dispatcher>> dispatchers; // by cl_device_id
 
 private:
     void finish_measurement();
@@ -60,4 +68,25 @@ private:
     gpuc::ZeroGuard zero_guard_;
     gpuc::api::Measurement current_;
     bool in_window_ = false;
+    bool adopted_ = false; // `pending` counts dispatches, so a begin starts afresh
 };
+
+namespace gpuc::api {
+
+// For the calls that measure, whose first error sticks.
+template <typename Body>
+int sticking(gpuc_profile* profile, Body body) noexcept {
+    if (!profile)
+        return -(errno = EINVAL);
+    return guarded([&] {
+        try {
+            body();
+        } catch (const Error& error) {
+            const std::lock_guard guard(profile->mutex);
+            profile->error = profile->error.value_or(error);
+            throw Error(*profile->error);
+        }
+    });
+}
+
+} // namespace gpuc::api

@@ -11,6 +11,7 @@ namespace {
 
 // One wavefront per work-group, at either wave size.
 constexpr size_t group_size = 32;
+constexpr uint32_t usual_waves = 64;
 // A desktop may add its own wavefronts to any one attempt.
 constexpr int attempts = 5;
 
@@ -144,15 +145,12 @@ std::vector<Calibration::Failure> judge(const Trial& trial, const std::string& w
     return failures;
 }
 
-} // namespace
-
-Calibration calibrate(const Api& api, cl_device_id opencl_device, const std::shared_ptr<Device>& device,
-                      uint32_t waves, bool count_bytes) {
+Calibration calibrate_locked(const Api& api, cl_device_id opencl_device,
+                             const std::shared_ptr<Device>& device, uint32_t waves, bool count_bytes) {
     Calibration result;
     result.waves = waves;
     result.bytes = waves * group_size * sizeof(cl_uint);
     Trial trial(device, witness_names(*device));
-    const std::lock_guard lock(*device);
     const KnownKernel kernel(api, opencl_device, waves * group_size);
 
     // The first run is not judged: some runtimes upload code and buffers with kernels of their own. It leaves
@@ -176,9 +174,25 @@ Calibration calibrate(const Api& api, cl_device_id opencl_device, const std::sha
     return result;
 }
 
-void apply(const Calibration& calibration, Profile& profile) {
-    for (const Calibration::Failure& failure : calibration.failures)
+} // namespace
+
+Calibration calibrate(const Api& api, cl_device_id opencl_device, const std::shared_ptr<Device>& device,
+                      uint32_t waves, bool count_bytes) {
+    const std::lock_guard lock(*device);
+    return calibrate_locked(api, opencl_device, device, waves, count_bytes);
+}
+
+std::string calibrate_profile(const Api& api, cl_device_id opencl_device, Profile& profile) {
+    std::string reason;
+    if (!profile.device().gpu())
+        return reason;
+    const std::shared_ptr<Device> device(std::shared_ptr<void>(), &profile.device()); // the profile owns it
+    for (const auto& failure : calibrate_locked(api, opencl_device, device, usual_waves, false).failures) {
         profile.withhold(failure.block, failure.reason);
+        if (reason.empty() && profile.uses(failure.block))
+            reason = failure.reason;
+    }
+    return reason;
 }
 
 } // namespace gpuc::opencl

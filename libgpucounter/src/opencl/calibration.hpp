@@ -22,9 +22,10 @@ struct Calibration {
 // Runs the known kernel in a context of its own, under the device's lock. Throws if OpenCL cannot run it.
 // Bytes are counted only on request: whether a small copy reaches memory depends on the caches.
 Calibration calibrate(const Api& api, cl_device_id opencl_device, const std::shared_ptr<Device>& device,
-                      uint32_t waves = 64, bool count_bytes = false);
+                      uint32_t waves, bool count_bytes);
 
-// Withholds from the profile each block that failed.
-void apply(const Calibration& calibration, Profile& profile);
+// Calibrates, and withholds from the profile each block that fails. Returns the reason for the first one that
+// it uses, or nothing. The caller holds the device's lock.
+std::string calibrate_profile(const Api& api, cl_device_id opencl_device, Profile& profile);
 
 } // namespace gpuc::opencl

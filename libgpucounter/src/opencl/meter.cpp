@@ -147,14 +147,9 @@ struct Meter::State {
         Profile profile(counters, split_names(options.names));
         if (profile.passes() == 0)
             return nullptr;
-        if (counters->gpu()) {
-            const Calibration calibration = calibrate(next, device, counters);
-            apply(calibration, profile);
-            for (const Calibration::Failure& failure : calibration.failures)
-                if (profile.uses(failure.block))
-                    notes.say(withheld,
-                              fmt::format("some counters of {} are not measured: {}", *name, failure.reason));
-        }
+        const std::lock_guard lock(*counters);
+        if (const std::string reason = calibrate_profile(next, device, profile); !reason.empty())
+            notes.say(withheld, fmt::format("some counters of {} are not measured: {}", *name, reason));
         return std::unique_ptr<Station>(new Station{device, Gauge(next, std::move(profile))});
     }
 
