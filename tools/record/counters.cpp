@@ -84,9 +84,7 @@ Counters open_counters(const Names& asked, const std::string& device) {
 
     if (candidates.empty() && !asked.empty())
         check_against_every_chip(asked);
-    const Error why = refusal.value_or(Error(
-        ENODEV, "this machine has no Radeon, so there are no counters. `--device sim:gfx900` simulates one, "
-                "and `-e none` asks for timing alone."));
+    const Error why = refusal.value_or(no_card_error());
     if (!asked.empty() || simulated)
         throw Error(why);
     return {.remark = fmt::format("recording timing only: {}", why.what())};

@@ -59,6 +59,9 @@ void check_runnable(const std::string& program) {
         fail(ENOENT, "cannot run {0}: it is not on PATH. For a program in this folder, write ./{0}", program);
     if (program.find('/') != program.npos && access(program.c_str(), X_OK) != 0)
         fail_errno("cannot run {}", program);
+    if (std::error_code unknown;
+        program.find('/') != program.npos && std::filesystem::is_directory(program, unknown))
+        fail(EISDIR, "cannot run {}: it is a folder", program);
 }
 
 std::string describe_choice(const trace::Settings& settings) {

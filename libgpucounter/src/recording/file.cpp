@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -14,13 +15,16 @@
 namespace gpuc::recording {
 namespace {
 
-bool write_at(int fd, uint64_t offset, std::string_view bytes) {
-    while (!bytes.empty()) {
-        const ssize_t written = TEMP_FAILURE_RETRY(pwrite(fd, bytes.data(), bytes.size(), offset));
+bool write_at(int fd, uint64_t offset, std::span<iovec> parts) {
+    while (!parts.empty()) {
+        ssize_t written = TEMP_FAILURE_RETRY(pwritev(fd, parts.data(), parts.size(), offset));
         if (written < 0)
             return false;
-        bytes.remove_prefix(written);
         offset += written;
+        for (; !parts.empty() && parts[0].iov_len <= static_cast<size_t>(written); parts = parts.subspan(1))
+            written -= parts[0].iov_len;
+        if (!parts.empty())
+            parts[0] = {static_cast<char*>(parts[0].iov_base) + written, parts[0].iov_len - written};
     }
     return true;
 }
@@ -108,25 +112,36 @@ void SharedFile::stop(int error) noexcept {
 // Zeros are written, not left as a hole, so that a full disk shows here and not as SIGBUS later.
 bool SharedFile::write_chunk(uint64_t offset, const format::Chunk& chunk, std::string_view payload) noexcept {
     static char zeros[256 << 10];
+    // One call for all of it, so that the kernel can use large pages.
+    std::array<iovec, 2 + format::max_command_chunk / sizeof zeros> parts;
+    parts[0] = {const_cast<format::Chunk*>(&chunk), sizeof chunk};
+    parts[1] = {const_cast<char*>(payload.data()), payload.size()};
+    size_t count = 2;
+    for (uint64_t left = format::aligned(chunk.size) - payload.size(); left; left -= parts[count++].iov_len)
+        parts[count] = {zeros, std::min<uint64_t>(sizeof zeros, left)};
     const int fd = descriptor();
-    if (fd < 0 || !write_at(fd, offset, {reinterpret_cast<const char*>(&chunk), sizeof chunk}))
-        return false;
-    offset += sizeof chunk;
-    const uint64_t end = offset + format::aligned(chunk.size);
-    if (!write_at(fd, offset, payload))
-        return false;
-    for (offset += payload.size(); offset < end; offset += sizeof zeros)
-        if (!write_at(fd, offset, {zeros, std::min<uint64_t>(sizeof zeros, end - offset)}))
-            return false;
-    return true;
+    return fd >= 0 && write_at(fd, offset, {parts.data(), count});
 }
 
-uint64_t SharedFile::append(format::Chunk chunk, std::string_view payload) noexcept {
+uint64_t SharedFile::reserve(format::Chunk& chunk, uint64_t boundary) noexcept {
+    const std::atomic_ref reserved(header_->reserved_end);
+    const uint64_t least = sizeof chunk + format::aligned(chunk.size);
+    if (!boundary)
+        return reserved.fetch_add(least);
+    uint64_t offset = reserved, end = 0;
+    do
+        end = (offset + least + boundary - 1) / boundary * boundary;
+    while (!reserved.compare_exchange_weak(offset, end));
+    chunk.size = end - offset - sizeof chunk;
+    return offset;
+}
+
+uint64_t SharedFile::append(format::Chunk& chunk, std::string_view payload, uint64_t boundary) noexcept {
     if (error())
         return 0;
     const KeepErrno keep;
-    const uint64_t size = sizeof chunk + format::aligned(chunk.size);
-    const uint64_t offset = std::atomic_ref(header_->reserved_end).fetch_add(size), end = offset + size;
+    const uint64_t offset = reserve(chunk, boundary),
+                   end = offset + sizeof chunk + format::aligned(chunk.size);
     if (header_->magic != format::magic) {
         stop(ESTALE);
         return 0;
@@ -158,6 +173,13 @@ format::Chunk* SharedFile::map(uint64_t offset, uint32_t size) noexcept {
     // One call is much cheaper than a fault per page. Kernels before 5.14 refuse it, and take the faults.
     advise(chunk, sizeof(format::Chunk) + size, MADV_POPULATE_WRITE);
     return reinterpret_cast<format::Chunk*>(chunk);
+}
+
+bool SharedFile::was_cut() noexcept {
+    const uint64_t written_end = std::atomic_ref(header_->written_end);
+    struct stat status{};
+    return header_->magic != format::magic ||
+           (fstat(descriptor(), &status) == 0 && static_cast<uint64_t>(status.st_size) < written_end);
 }
 
 void SharedFile::retire(format::Chunk* chunk) noexcept {

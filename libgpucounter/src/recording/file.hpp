@@ -22,7 +22,8 @@ public:
     format::Header& header() const { return *header_; }
 
     // Appends a chunk: `payload`, then zeros up to chunk.size. Returns its offset, or 0 after a failure.
-    uint64_t append(format::Chunk chunk, std::string_view payload) noexcept;
+    // chunk.size is raised to make it end on a multiple of `boundary`.
+    uint64_t append(format::Chunk& chunk, std::string_view payload, uint64_t boundary = 0) noexcept;
     // Memory for the command chunk at `offset`, ready to be written to, or null after a failure.
     format::Chunk* map(uint64_t offset, uint32_t size) noexcept;
     // Takes a full chunk out of this process's resident memory. It can still be written to.
@@ -30,6 +31,9 @@ public:
 
     // The errno that has stopped this process from appending, or 0.
     int error() const { return error_.load(std::memory_order_relaxed); }
+
+    // Whether the file is shorter than what has been written to it.
+    bool was_cut() noexcept;
 
     // Replaces the mapping that holds `address`, if any, with private memory. Async-signal-safe.
     bool abandon_mapping(const void* address) noexcept;
@@ -40,6 +44,7 @@ private:
     static constexpr uint64_t window_size = window_step + format::max_command_chunk;
 
     int descriptor() noexcept;
+    uint64_t reserve(format::Chunk& chunk, uint64_t boundary) noexcept;
     char* window(size_t index) noexcept;
     bool write_chunk(uint64_t offset, const format::Chunk& chunk, std::string_view payload) noexcept;
     void stop(int error) noexcept;

@@ -116,13 +116,20 @@ constexpr uint64_t used_state(uint32_t used) {
     return pair(used, ~used);
 }
 
-constexpr uint32_t command_tag(const CommandRecord& record, uint32_t flags) {
+// Each word has its own odd multiplier, so that no product waits for another: this runs twice per command.
+constexpr uint32_t command_tag(Id site, uint64_t enqueue_ns, uint64_t size, const Times& times,
+                               uint32_t flags) {
     flags &= 0xffff;
-    const Times& times = record.times;
-    uint64_t sum = checksum(pair(flags, record.site), record.enqueue_ns, record.size);
+    uint64_t sum =
+        pair(flags, site) * 0x9e3779b97f4a7c15 + enqueue_ns * 0xbf58476d1ce4e5b9 + size * 0x94d049bb133111eb;
     if (!(flags & flag::unfinished))
-        sum ^= checksum(times.queued, times.submitted, times.start, times.end);
-    return static_cast<uint32_t>(sum >> 48) << 16 | flags;
+        sum += times.queued * 0xc2b2ae3d27d4eb4f + times.submitted * 0xd6e8feb86659fd93 +
+               times.start * 0xff51afd7ed558ccd + times.end * 0xc4ceb9fe1a85ec53;
+    return ~static_cast<uint32_t>(sum >> 48) << 16 | flags;
+}
+
+constexpr uint32_t command_tag(const CommandRecord& record, uint32_t flags) {
+    return command_tag(record.site, record.enqueue_ns, record.size, record.times, flags);
 }
 
 constexpr uint32_t counts_tag(const CountsRecord& record, uint32_t flags, std::span<const uint64_t> values) {

@@ -137,9 +137,9 @@ uint32_t Writer::attached() const {
     return std::atomic_ref(file_.header().attached);
 }
 
-std::string Writer::failure() const {
+std::string Writer::failure() {
     const int shared = std::atomic_ref(file_.header().error);
-    const int error = file_.header().magic != format::magic ? ESTALE : shared ? shared : file_.error();
+    const int error = file_.was_cut() ? ESTALE : shared ? shared : file_.error();
     if (error == ESTALE)
         return fmt::format("{} was cut or replaced while it was being written; record again", file_.path());
     if (error)
@@ -177,10 +177,13 @@ bool Stream::withdraw(Entry entry) {
     return true;
 }
 
-// A chunk is an eighth of what came before it, so that the unused end of the last one stays a small share.
+// A chunk is about an eighth of what came before it, so that the unused end of the last one stays a small
+// share. Chunks that are aligned powers of two take the kernel half as long to supply.
 bool Stream::grow(uint64_t bytes) {
-    const uint64_t wanted = std::clamp<uint64_t>(total_ / 8, 2 << 10, 1 << 20);
-    const uint64_t size = std::max(wanted / bytes, uint64_t{1}) * bytes;
+    const uint64_t block = std::bit_floor(std::clamp<uint64_t>(total_ / 8, 2 << 10, 256 << 10));
+    // Wide rows would waste much of so small a chunk.
+    const bool aligned = bytes <= block / 16;
+    const uint64_t size = aligned ? block / 2 : std::max(block / bytes, uint64_t{1}) * bytes;
     if (size > format::max_command_chunk - sizeof(format::Chunk))
         return false;
     format::Chunk chunk{};
@@ -190,17 +193,17 @@ bool Stream::grow(uint64_t bytes) {
     chunk.pid = pid_;
     chunk.tid = tid_;
     chunk.state = format::used_state(0);
-    const uint64_t offset = file_.append(chunk, {});
-    format::Chunk* mapped = offset ? file_.map(offset, size) : nullptr;
+    const uint64_t offset = file_.append(chunk, {}, aligned ? block : 0);
+    format::Chunk* mapped = offset ? file_.map(offset, chunk.size) : nullptr;
     if (!mapped)
         return false;
     // The chunk just filled stays resident: its last commands are still in flight.
-    if (previous_ && previous_->size >= 64 << 10)
+    if (previous_ && previous_->size >= 32 << 10)
         SharedFile::retire(previous_);
     previous_ = std::exchange(chunk_, mapped);
-    capacity_ = size;
+    capacity_ = chunk.size;
     used_ = 0;
-    total_ += size;
+    total_ += chunk.size;
     return true;
 }
 

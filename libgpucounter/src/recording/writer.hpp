@@ -41,7 +41,7 @@ public:
     uint32_t attached() const;
 
     // Why writing stopped in any process, with the cure; empty if it did not.
-    std::string failure() const;
+    std::string failure();
 
     // Makes a file cut short under the program's feet stop the recording instead of killing the program. It
     // handles SIGBUS, and passes on those that are not about this file; so only the layer calls it.
@@ -70,10 +70,16 @@ public:
     void finish(const Times& times, uint32_t flags = 0) const {
         if (!record_)
             return;
-        record_->times = times;
+        // Field by field: a wide copy of values that were just computed would stall the processor.
+        auto& [queued, submitted, start, end] = record_->times;
+        std::atomic_ref(queued).store(times.queued, std::memory_order_relaxed);
+        std::atomic_ref(submitted).store(times.submitted, std::memory_order_relaxed);
+        std::atomic_ref(start).store(times.start, std::memory_order_relaxed);
+        std::atomic_ref(end).store(times.end, std::memory_order_relaxed);
         const std::atomic_ref tag(record_->tag);
         flags |= tag.load(std::memory_order_relaxed) & ~uint32_t{flag::unfinished};
-        tag.store(format::command_tag(*record_, flags), std::memory_order_release);
+        tag.store(format::command_tag(record_->site, record_->enqueue_ns, record_->size, times, flags),
+                  std::memory_order_release);
     }
 
     // For a command begun with a layout. `values` is a whole row, or empty if none was measured.

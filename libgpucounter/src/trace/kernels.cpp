@@ -134,31 +134,43 @@ bool is_chosen(KernelName& name) {
            name.candidates.fetch_add(1, std::memory_order_relaxed) % settings.every == 0;
 }
 
+// Zeros past the launch's dimensions, or for no sizes.
+recording::Size3 sizes_of(const size_t* sizes, cl_uint dimensions) {
+    if (!sizes)
+        return {};
+    return {sizes[0], dimensions > 1 ? sizes[1] : 0, dimensions > 2 ? sizes[2] : 0};
+}
+
+// No runtime takes a local size or local memory past 32 bits, so the key holds no more.
+[[gnu::noinline]] recording::Site describe_site(const Queue& queue, const Kernel& kernel,
+                                                const Launch& launch) {
+    recording::Site site = {.name = kernel.function->name.text,
+                            .queue = queue.id(),
+                            .kernel = define_kernel(launch.kernel, kernel, queue.device()),
+                            .dimensions = static_cast<uint8_t>(launch.dimensions),
+                            .local = sizes_of(launch.local, launch.dimensions),
+                            .dynamic_local_bytes = kernel.dynamic_local_bytes & UINT32_MAX};
+    for (uint64_t& size : site.local)
+        size &= UINT32_MAX;
+    return site;
+}
+
 recording::Entry begin_dispatch(Thread& thread, const Queue& queue, const Kernel& kernel,
                                 const Launch& launch) {
-    SiteKey key = {.subject = kernel.function,
-                   .queue = queue.id(),
-                   .variant = launch.dimensions,
-                   .dynamic_local_bytes = static_cast<uint32_t>(kernel.dynamic_local_bytes)};
-    recording::Size3 global = {};
-    for (cl_uint i = 0; i < 3; ++i) {
-        global[i] = launch.global && i < launch.dimensions ? launch.global[i] : 0;
-        key.local[i] = launch.local && i < launch.dimensions ? launch.local[i] : 0;
-    }
-    const auto describe = [&] {
-        return recording::Site{.name = kernel.function->name.text,
-                               .queue = key.queue,
-                               .kernel = define_kernel(launch.kernel, kernel, queue.device()),
-                               .dimensions = static_cast<uint8_t>(launch.dimensions),
-                               .local = {key.local[0], key.local[1], key.local[2]},
-                               .dynamic_local_bytes = key.dynamic_local_bytes};
-    };
-    const uint64_t size = recording::pack_size(launch.dimensions, global);
-    const Id site = size ? thread.site(key, describe) : shared_site(key, global, describe);
+    using recording::format::pair;
+    const recording::Size3 local = sizes_of(launch.local, launch.dimensions);
+    const SiteKey key = {.subject = kernel.function,
+                         .place = pair(launch.dimensions, queue.id()),
+                         .local_xy = pair(local[0], local[1]),
+                         .local_z_and_bytes = pair(local[2], kernel.dynamic_local_bytes)};
+    const auto describe = [&] { return describe_site(queue, kernel, launch); };
+    const uint64_t size = recording::pack_size(launch.dimensions, sizes_of(launch.global, launch.dimensions));
+    const Id site = size ? thread.site(key, describe)
+                         : shared_site(key, sizes_of(launch.global, launch.dimensions), describe);
     if (!session->meter) [[likely]]
-        return thread.stream().begin(site, now_ns(), size);
+        return thread.stream().begin(site, thread.now(), size);
     const opencl::Meter::Row row = session->meter->prepare(queue.device().handle(), queue.device().id());
-    return thread.stream().begin(site, now_ns(), size, 0, row.layout, row.width);
+    return thread.stream().begin(site, thread.now(), size, 0, row.layout, row.width);
 }
 
 // `enqueue(cl_event*)` makes the program's own call.
@@ -184,9 +196,9 @@ cl_int dispatch(const Launch& launch, Enqueue enqueue) {
     });
 }
 
-cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
-                     const size_t* global, const size_t* local, cl_uint wait_count, const cl_event* wait_list,
-                     cl_event* event) {
+[[gnu::flatten]] cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                      const size_t* offset, const size_t* global, const size_t* local,
+                                      cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
     return dispatch({queue, kernel, dimensions, offset, global, local, wait_count, wait_list, event},
                     [&](cl_event* made) {
                         return next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,

@@ -114,8 +114,9 @@ bool Lane::finish_if_ended(const Pending& command, const Occasion& occasion) {
     return status_of(command.event, occasion) <= CL_COMPLETE && finish(command, occasion);
 }
 
-// For a command that should have ended. Good times prove it; otherwise its status decides.
-bool Lane::finish(const Pending& command, const Occasion& occasion) {
+// For a command that should have ended. Without times it may not have, and its status decides. The status
+// alone cannot: Rusticl may complete a later command first.
+[[gnu::flatten]] bool Lane::finish(const Pending& command, const Occasion& occasion) {
     TracedDevice& device = queue_.device();
     const RawTimes raw = device.simulated() ? RawTimes{} : read_times(command.event);
     Verdict verdict = judge(raw, previous_.raw, command.entry.enqueue_ns());
@@ -127,7 +128,8 @@ bool Lane::finish(const Pending& command, const Occasion& occasion) {
     if (verdict == Verdict::good) [[likely]] {
         device.note(verdict);
         finish_timed(command, raw);
-    } else if (const cl_int status = status_of(command.event, occasion); status > CL_COMPLETE) {
+    } else if (const cl_int status = status_of(command.event, occasion);
+               status > CL_COMPLETE && (verdict == Verdict::missing || verdict == Verdict::zero)) {
         return false;
     } else if (status < CL_COMPLETE || device.simulated()) {
         command.entry.finish({}, status < CL_COMPLETE ? flag::failed : flag::simulated);

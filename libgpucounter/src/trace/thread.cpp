@@ -29,7 +29,7 @@ void define_process() {
 
 } // namespace
 
-Id shared_site(const SiteKey& key, const recording::Size3& global, DescribeSite describe) {
+Id shared_site(SiteKey key, const recording::Size3& global, DescribeSite describe) {
     {
         const Lock lock(session->mutex);
         if (const auto known = registry().sites.find({key, global}); known != registry().sites.end())
@@ -82,7 +82,7 @@ void Thread::forget_all() {
 
 recording::Entry Thread::begin_span(recording::Kind kind, const char* name) {
     const Id id = site({.subject = name}, [&] { return recording::Site{.kind = kind, .name = name}; });
-    return stream().begin(id, now_ns(), recording::unknown);
+    return stream().begin(id, now(), recording::unknown);
 }
 
 void Thread::end_span(recording::Entry entry) {

@@ -2,17 +2,17 @@
 #pragma once
 
 #include "base/function_ref.hpp"
+#include "trace/quick_clock.hpp"
 #include "trace/session.hpp"
 
 namespace gpuc::trace {
 
-// What tells one Site from another, in a form that is quick to compare.
+// What tells one Site from another, in whole words, which are quick to compare.
 struct SiteKey {
     const void* subject = nullptr; // a kernel's Function, or a name that lives for ever
-    Id queue = 0;
-    uint32_t variant = 0; // a kernel's dimensions, or a transfer's direction
-    std::array<uint32_t, 3> local = {};
-    uint32_t dynamic_local_bytes = 0;
+    uint64_t place = 0;            // the queue, and a kernel's dimensions or a transfer's direction
+    uint64_t local_xy = 0;
+    uint64_t local_z_and_bytes = 0;
 
     auto operator<=>(const SiteKey&) const = default;
 };
@@ -20,7 +20,7 @@ struct SiteKey {
 using DescribeSite = FunctionRef<recording::Site()>;
 
 // The site's id, for all threads; it is described and defined on first use. `global` is as in Site.
-Id shared_site(const SiteKey& key, const recording::Size3& global, DescribeSite describe);
+Id shared_site(SiteKey key, const recording::Size3& global, DescribeSite describe);
 
 // When a thread ends, the next new one takes over its object, and so its lanes.
 class Thread {
@@ -30,6 +30,7 @@ public:
     static void forget_all();
 
     recording::Stream& stream() { return *stream_; }
+    uint64_t now() { return clock_.now(); }
 
     template <typename Describe>
     Id site(const SiteKey& key, Describe describe) {
@@ -50,16 +51,17 @@ private:
     };
 
     static uint8_t hash(const SiteKey& key) {
-        using recording::format::pair;
-        const uint64_t shape = pair(key.local[0] + key.dynamic_local_bytes, key.local[1] + key.variant);
-        const uint64_t who = reinterpret_cast<uintptr_t>(key.subject) + pair(key.local[2], key.queue);
-        return (who * 0x9e3779b97f4a7c15 + shape * 0xc2b2ae3d27d4eb4f) >> 56;
+        const uint64_t who = reinterpret_cast<uintptr_t>(key.subject) + key.place;
+        return (who * 0x9e3779b97f4a7c15 + key.local_xy * 0xc2b2ae3d27d4eb4f +
+                key.local_z_and_bytes * 0xd6e8feb86659fd93) >>
+               56;
     }
     static Thread& adopt();
     static void retire(void* thread);
 
     static inline thread_local constinit Thread* current_ = nullptr;
     std::optional<recording::Stream> stream_;
+    QuickClock clock_;
     std::array<CachedSite, 256> sites_;
 };
 

@@ -15,15 +15,16 @@ cl_int record(const Entrance& entrance, Queue& queue, const Transfer& transfer, 
         return enqueue(events.event);
     }
     Thread& thread = Thread::current();
-    const SiteKey key = {
-        .subject = entrance.name, .queue = queue.id(), .variant = static_cast<uint32_t>(transfer.direction)};
+    const SiteKey key = {.subject = entrance.name,
+                         .place =
+                             recording::format::pair(static_cast<uint32_t>(transfer.direction), queue.id())};
     const Id site = thread.site(key, [&] {
         return recording::Site{.kind = transfer.kind,
                                .name = entrance.name,
-                               .queue = key.queue,
+                               .queue = queue.id(),
                                .direction = transfer.direction};
     });
-    const recording::Entry entry = thread.stream().begin(site, now_ns(), transfer.bytes);
+    const recording::Entry entry = thread.stream().begin(site, thread.now(), transfer.bytes);
     return queue.enqueue(thread, entry, events.wait_count, events.event, enqueue);
 }
 
