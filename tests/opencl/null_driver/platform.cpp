@@ -230,6 +230,8 @@ cl_icd_dispatch make_table() {
     made.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* status) {
         return succeed(status, new _cl_context);
     };
+    made.clGetDeviceAndHostTimer = [](auto...) { return CL_INVALID_OPERATION; };
+    made.clGetHostTimer = [](auto...) { return CL_INVALID_OPERATION; };
     made.clGetContextInfo = context_info;
     made.clRetainContext = retain;
     made.clReleaseContext = release;
