@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
- * Lock order: a PCI device's lock, the list of cards, perf's locks, gpuc_card.lock. amdgpu's locks
+ * gpuc_card.lock nests inside the locks of module.c, of the driver core and of perf. amdgpu's locks
  * are only ever tried. User memory is never touched under any of them.
  */
 #ifndef GPUC_CARD_H
@@ -22,9 +22,9 @@ struct gpuc_pmu;
  */
 struct gpuc_card {
 	char address[GPUC_ADDRESS_SIZE];
-
-	/* Under the lock of the list of cards */
 	struct list_head link;
+
+	/* Under module.c's plug_lock */
 	struct miscdevice misc;
 	char misc_name[sizeof("gpucounter-") + GPUC_ADDRESS_SIZE];
 	char node_name[sizeof("gpucounter/") + GPUC_ADDRESS_SIZE];

@@ -110,8 +110,6 @@ static enum gpuc_reason check_system(const struct gpuc_gate *gate)
 		return GPUC_REASON_DETACHED;
 	if (gate->shut_down)
 		return GPUC_REASON_NO_HW_ACCESS;
-	if (pci_channel_offline(gate->pdev))
-		return GPUC_REASON_NO_HW_ACCESS;
 	if (gate->sleeping)
 		return GPUC_REASON_SUSPENDED;
 	if (gate->slept)
@@ -124,6 +122,8 @@ static enum gpuc_reason check_amdgpu(const struct gpuc_gate *gate)
 {
 	const struct gpuc_amdgpu *amdgpu = &gate->amdgpu;
 
+	if (pci_channel_offline(gate->pdev))
+		return GPUC_REASON_NO_HW_ACCESS;
 	if (READ_ONCE(*amdgpu->shutdown))
 		return GPUC_REASON_NO_HW_ACCESS;
 	if (READ_ONCE(*amdgpu->no_hw_access))

@@ -22,6 +22,11 @@ MODULE_DEVICE_TABLE(pci, gpuc_ids);
 
 static LIST_HEAD(cards);
 static DEFINE_MUTEX(cards_lock);
+/*
+ * Serialises bus events. It cannot be cards_lock: adding a node takes the misc core's lock, under
+ * which opening /dev/snapshot calls the PM notifier.
+ */
+static DEFINE_MUTEX(plug_lock);
 
 static struct gpuc_card *card_at(const char *address)
 {
@@ -83,9 +88,13 @@ static void report(struct pci_dev *pdev, unsigned long action)
 		return;
 	mutex_lock(&cards_lock);
 	card = card_at(pci_name(pdev));
-	if (card)
-		update_card(card, pdev, action);
 	mutex_unlock(&cards_lock);
+	if (!card)
+		return;
+
+	mutex_lock(&plug_lock);
+	update_card(card, pdev, action);
+	mutex_unlock(&plug_lock);
 }
 
 static int on_bus_event(struct notifier_block *block, unsigned long action, void *dev)

@@ -114,7 +114,7 @@ const Register<Hold> hold({
     .summary = "Keep a GPU powered while a command runs, so that perf can count its events",
     .details = "Exits with the command's status, or with 2 if perf's counts were cut short.\n\n"
                "Examples:\n"
-               "  gpucounter hold -- perf stat -e 'gpucounter_*/busy_clocks/' ./program\n"
+               "  gpucounter hold -- perf stat -e gpucounter_0000_03_00.0/busy_clocks/ ./program\n"
                "  gpucounter hold -e GL2C_HIT,GL2C_MISS -- perf stat -e {} ./program",
     .trailing = "COMMAND [ARGS]",
 });

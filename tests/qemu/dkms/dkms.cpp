@@ -59,6 +59,21 @@ Test(dkms, add_btf_opens_an_amdgpu_that_had_none) {
     shell("dkms remove amdgpu/1 --all");
 }
 
+Test(package, goes_from_install_through_the_self_test_to_counters) {
+    const Card card("gfx1100", {.unlock = false});
+    shell("rmmod gpucounter; dpkg --install /run/build/deb/gpucounter-dkms_*.deb; modprobe gpucounter");
+    expect_equal(card.reason(), unsigned{GPUC_REASON_NOT_SELF_TESTED});
+    assert_status(
+        test::gpucounter({"selftest", "-o", "/tmp/selftest.txt"}, {.env = card.opencl_environment()}), 0);
+
+    // As after a reboot.
+    shell("modprobe -r gpucounter; modprobe gpucounter");
+    Measurement(card).expect_exact();
+    shell("modprobe -r gpucounter; dpkg --purge gpucounter-dkms");
+    expect_equal(shell("dkms status gpucounter"), "");
+    reload_module();
+}
+
 Test(add_btf, takes_a_module_built_by_hand_unless_it_is_stripped) {
     shell("cp /run/modules/amdgpu-no-btf.ko /tmp/amdgpu.ko; strip -g -o /tmp/stripped.ko /tmp/amdgpu.ko");
     expect_contains(shell("! kmod/add-btf.sh /tmp/stripped.ko"), "do not strip it");

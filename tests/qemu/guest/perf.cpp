@@ -80,7 +80,7 @@ Test(perf, stat_takes_the_formats_and_events_of_sysfs_and_tells_of_a_lost_hold) 
     const Card card("gfx1100");
     PerfStat stat({}, fmt::format("{0}/block={1},event=5,single=1,instance=3,name=third/,"
                                   "{0}/block={2},event=5,unchecked=1,name=shader/,"
-                                  "{0}/busy_clocks,name=busy/,gpucounter_*/lost,name=lost/",
+                                  "{0}/busy_clocks,name=busy/,{0}/lost,name=lost/",
                                   pmu, int{GPUC_BLOCK_GL2C}, int{GPUC_BLOCK_TA}));
     card.feed("GL2C", 5, 1000, 10);
     card.feed("TA", 5, 1);
