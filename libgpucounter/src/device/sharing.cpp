@@ -17,6 +17,8 @@ namespace {
 
 // KFD's queues come and go without any node being opened.
 constexpr uint64_t kfd_scan_interval_ns = 1'000'000'000;
+// A node that is opened in so short a gap between windows is put down to the next, which saves a system call.
+constexpr uint64_t back_to_back_ns = 20'000;
 
 Sharing worst(Sharing a, Sharing b) {
     if (a == Sharing::shared || b == Sharing::shared)
@@ -160,7 +162,8 @@ Sharing SharingMonitor::compare_clients() const {
 
 void SharingMonitor::begin() noexcept {
     try {
-        if (needs_scan())
+        const bool just_checked = scanned_by_ == own_pid() && now_ns() - checked_ns_ < back_to_back_ns;
+        if (!just_checked && needs_scan())
             scan();
         if (kfd_ != Sharing::clean && now_ns() - kfd_scanned_ns_ > kfd_scan_interval_ns) {
             kfd_ = scan_kfd();
@@ -182,6 +185,7 @@ Sharing SharingMonitor::verdict() noexcept {
             // Someone may have come, worked and gone.
             so_far_ = worst(so_far_, worst(Sharing::unknown, kfd_));
         }
+        checked_ns_ = now_ns();
         so_far_ = worst(so_far_, compare_clients());
     } catch (const std::exception&) {
         scanned_by_ = 0;

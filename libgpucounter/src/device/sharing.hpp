@@ -10,8 +10,8 @@
 
 namespace gpuc {
 
-// Walks /proc only when one of the card's nodes has been opened or closed. Otherwise a window costs two
-// system calls, and two more for each other process that has the card open. Not thread-safe.
+// Walks /proc only when one of the card's nodes has been opened or closed. Otherwise a window costs one or
+// two system calls, and two more for each other process that has the card open. Not thread-safe.
 class SharingMonitor {
 public:
     // The work of this process and of `launcher` is ours.
@@ -43,6 +43,7 @@ private:
     Sharing unseen_ = Sharing::unknown; // the verdict on what has no fdinfo to compare
     Sharing kfd_ = Sharing::clean;
     uint64_t kfd_scanned_ns_ = 0;
+    uint64_t checked_ns_ = 0; // for changes, at the last verdict
     Sharing so_far_ = Sharing::unknown;
 };
 
