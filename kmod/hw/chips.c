@@ -114,7 +114,7 @@ static const struct gpuc_chip chips[] = {
 	  APU },
 	{ CHIP("navi48", "gfx1201", gpuc_gfx12), GC(12, 0, 1), REVISIONS(NAVI4, 0x50, 0xfe),
 	  .gl2a_count = 4 },
-	{ CHIP("navi44", "gfx1200", gpuc_gfx12), GC(12, 0, 0), REVISIONS(NAVI4, 0x40, 0x4f) },
+	{ CHIP("navi44", "gfx1200", gpuc_gfx12), GC(12, 0, 0), REVISIONS(NAVI4, 0x20, 0x4f) },
 };
 
 const struct gpuc_chip *gpuc_chip_at(unsigned int index)

@@ -2,25 +2,6 @@
 /* RDNA 1 and 2. The STOP state can kill their SQ counters until reboot. */
 #include "registers.h"
 
-static const struct gpuc_slot sq[] = {
-	{ .select = 0x36700, .lo = 0x34700, .hi = 0x34704 },
-	{ .select = 0x36704, .lo = 0x34708, .hi = 0x3470c },
-	{ .select = 0x36708, .lo = 0x34710, .hi = 0x34714 },
-	{ .select = 0x3670c, .lo = 0x34718, .hi = 0x3471c },
-	{ .select = 0x36710, .lo = 0x34720, .hi = 0x34724 },
-	{ .select = 0x36714, .lo = 0x34728, .hi = 0x3472c },
-	{ .select = 0x36718, .lo = 0x34730, .hi = 0x34734 },
-	{ .select = 0x3671c, .lo = 0x34738, .hi = 0x3473c },
-	{ .select = 0x36720, .lo = 0x34740, .hi = 0x34744 },
-	{ .select = 0x36724, .lo = 0x34748, .hi = 0x3474c },
-	{ .select = 0x36728, .lo = 0x34750, .hi = 0x34754 },
-	{ .select = 0x3672c, .lo = 0x34758, .hi = 0x3475c },
-	{ .select = 0x36730, .lo = 0x34760, .hi = 0x34764 },
-	{ .select = 0x36734, .lo = 0x34768, .hi = 0x3476c },
-	{ .select = 0x36738, .lo = 0x34770, .hi = 0x34774 },
-	{ .select = 0x3673c, .lo = 0x34778, .hi = 0x3477c },
-};
-
 static const struct gpuc_control gfx10_controls[] = {
 	{ GPUC_CLOCK_CONTROL(GPUC_RLC_PERFMON_CLK_CNTL_GFX10) },
 	{ GPUC_SHADER_CONTROL(GPUC_SQ_PERFCOUNTER_CTRL, GPUC_ALL_STAGES) },
@@ -28,18 +9,25 @@ static const struct gpuc_control gfx10_controls[] = {
 	{},
 };
 
+/* clang-format off */
+#define RDNA_BLOCKS \
+	[GPUC_BLOCK_GRBM] = { GPUC_SLOTS(gpuc_gfx7_grbm), GPUC_SINGLE, \
+		.max_event = 46, .select_mask = 0x3f }, \
+	[GPUC_BLOCK_GRBMSE] = { GPUC_REGISTERS(gpuc_gfx7_grbmse), GPUC_NAMED_SE, \
+		.max_event = 18, .select_mask = 0x3f }, \
+	[GPUC_BLOCK_CPC] = { GPUC_SLOTS(gpuc_gfx7_cpc), GPUC_SINGLE, \
+		.max_event = 46, .select_mask = 0x3ff }, \
+	[GPUC_BLOCK_CPF] = { GPUC_SLOTS(gpuc_gfx7_cpf), GPUC_SINGLE, \
+		.max_event = 39, .select_mask = 0x3ff }, \
+	[GPUC_BLOCK_GL2A] = { GPUC_SLOTS(gpuc_gfx7_tca), GPUC_PER_ARBITER, \
+		.max_event = 90, .select_mask = 0x3ff }
+/* clang-format on */
+
 static const struct gpuc_block gfx10_1_blocks[GPUC_BLOCK_COUNT] = {
-	[GPUC_BLOCK_GRBM] = { GPUC_SLOTS(gpuc_gfx7_grbm), GPUC_SINGLE, .max_event = 46,
-			      .select_mask = 0x3f },
-	[GPUC_BLOCK_GRBMSE] = { GPUC_REGISTERS(gpuc_gfx7_grbmse), GPUC_NAMED_SE, .max_event = 18,
-				.select_mask = 0x3f },
-	[GPUC_BLOCK_CPC] = { GPUC_SLOTS(gpuc_gfx7_cpc), GPUC_SINGLE, .max_event = 46,
-			     .select_mask = 0x3ff },
-	[GPUC_BLOCK_CPF] = { GPUC_SLOTS(gpuc_gfx7_cpf), GPUC_SINGLE, .max_event = 39,
-			     .select_mask = 0x3ff },
+	RDNA_BLOCKS,
 	[GPUC_BLOCK_SPI] = { GPUC_SLOTS(gpuc_gfx7_spi), GPUC_PER_SE(PARTLY), .max_event = 328,
 			     .select_mask = 0x3ff },
-	[GPUC_BLOCK_SQ] = { GPUC_SLOTS(sq), GPUC_PER_SE(QUEUE), .max_event = 511,
+	[GPUC_BLOCK_SQ] = { GPUC_SLOTS(gpuc_gfx7_sq), GPUC_PER_SE(QUEUE), .max_event = 511,
 			    .select_mask = 0x1ff, .select_bits = 0x0000f000 },
 	[GPUC_BLOCK_TA] = { GPUC_SLOTS(gpuc_gfx7_ta), GPUC_PER_CU, .max_event = 225,
 			    .select_mask = 0xff },
@@ -50,8 +38,6 @@ static const struct gpuc_block gfx10_1_blocks[GPUC_BLOCK_COUNT] = {
 	[GPUC_BLOCK_GL1A] = { GPUC_SLOTS(gpuc_gfx10_gl1a), GPUC_PER_SA(1), .max_event = 35,
 			      .select_mask = 0x3ff },
 	[GPUC_BLOCK_GL1C] = { GPUC_SLOTS(gpuc_gfx10_gl1c), GPUC_PER_SA(4), .max_event = 63,
-			      .select_mask = 0x3ff },
-	[GPUC_BLOCK_GL2A] = { GPUC_SLOTS(gpuc_gfx7_tca), GPUC_PER_ARBITER, .max_event = 90,
 			      .select_mask = 0x3ff },
 	[GPUC_BLOCK_GL2C] = { GPUC_SLOTS(gpuc_gfx7_tcc), GPUC_PER_CHANNEL, .max_event = 234,
 			      .select_mask = 0x3ff },
@@ -70,17 +56,10 @@ const struct gpuc_generation gpuc_gfx10_1 = {
 };
 
 static const struct gpuc_block gfx10_3_blocks[GPUC_BLOCK_COUNT] = {
-	[GPUC_BLOCK_GRBM] = { GPUC_SLOTS(gpuc_gfx7_grbm), GPUC_SINGLE, .max_event = 46,
-			      .select_mask = 0x3f },
-	[GPUC_BLOCK_GRBMSE] = { GPUC_REGISTERS(gpuc_gfx7_grbmse), GPUC_NAMED_SE, .max_event = 18,
-				.select_mask = 0x3f },
-	[GPUC_BLOCK_CPC] = { GPUC_SLOTS(gpuc_gfx7_cpc), GPUC_SINGLE, .max_event = 46,
-			     .select_mask = 0x3ff },
-	[GPUC_BLOCK_CPF] = { GPUC_SLOTS(gpuc_gfx7_cpf), GPUC_SINGLE, .max_event = 39,
-			     .select_mask = 0x3ff },
+	RDNA_BLOCKS,
 	[GPUC_BLOCK_SPI] = { GPUC_SLOTS(gpuc_gfx7_spi), GPUC_PER_SE(PARTLY), .max_event = 331,
 			     .select_mask = 0x3ff },
-	[GPUC_BLOCK_SQ] = { GPUC_SLOTS(sq), GPUC_PER_SE(QUEUE), .max_event = 511,
+	[GPUC_BLOCK_SQ] = { GPUC_SLOTS(gpuc_gfx7_sq), GPUC_PER_SE(QUEUE), .max_event = 511,
 			    .select_mask = 0x1ff },
 	[GPUC_BLOCK_TA] = { GPUC_SLOTS(gpuc_gfx7_ta), GPUC_PER_CU, .max_event = 235,
 			    .select_mask = 0x3ff },
@@ -91,8 +70,6 @@ static const struct gpuc_block gfx10_3_blocks[GPUC_BLOCK_COUNT] = {
 	[GPUC_BLOCK_GL1A] = { GPUC_SLOTS(gpuc_gfx10_gl1a), GPUC_PER_SA(1), .max_event = 23,
 			      .select_mask = 0x3ff },
 	[GPUC_BLOCK_GL1C] = { GPUC_SLOTS(gpuc_gfx10_gl1c), GPUC_PER_SA(4), .max_event = 82,
-			      .select_mask = 0x3ff },
-	[GPUC_BLOCK_GL2A] = { GPUC_SLOTS(gpuc_gfx7_tca), GPUC_PER_ARBITER, .max_event = 90,
 			      .select_mask = 0x3ff },
 	[GPUC_BLOCK_GL2C] = { GPUC_SLOTS(gpuc_gfx7_tcc), GPUC_PER_CHANNEL, .max_event = 253,
 			      .select_mask = 0x3ff },

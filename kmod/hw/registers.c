@@ -33,6 +33,7 @@ const struct gpuc_slot gpuc_gfx7_spi[] = {
 	{ .select = 0x36624, .lo = 0x3462c, .hi = 0x34628 },
 };
 
+/* The second eight are for gfx10. */
 const struct gpuc_slot gpuc_gfx7_sq[] = {
 	{ .select = 0x36700, .lo = 0x34700, .hi = 0x34704 },
 	{ .select = 0x36704, .lo = 0x34708, .hi = 0x3470c },
@@ -42,6 +43,14 @@ const struct gpuc_slot gpuc_gfx7_sq[] = {
 	{ .select = 0x36714, .lo = 0x34728, .hi = 0x3472c },
 	{ .select = 0x36718, .lo = 0x34730, .hi = 0x34734 },
 	{ .select = 0x3671c, .lo = 0x34738, .hi = 0x3473c },
+	{ .select = 0x36720, .lo = 0x34740, .hi = 0x34744 },
+	{ .select = 0x36724, .lo = 0x34748, .hi = 0x3474c },
+	{ .select = 0x36728, .lo = 0x34750, .hi = 0x34754 },
+	{ .select = 0x3672c, .lo = 0x34758, .hi = 0x3475c },
+	{ .select = 0x36730, .lo = 0x34760, .hi = 0x34764 },
+	{ .select = 0x36734, .lo = 0x34768, .hi = 0x3476c },
+	{ .select = 0x36738, .lo = 0x34770, .hi = 0x34774 },
+	{ .select = 0x3673c, .lo = 0x34778, .hi = 0x3477c },
 };
 
 const struct gpuc_slot gpuc_gfx7_ta[] = {

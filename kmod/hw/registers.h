@@ -10,7 +10,8 @@
 #include "tables.h"
 
 #define GPUC_REGISTERS(array) .registers = (array), .num_registers = GPUC_LENGTH(array)
-#define GPUC_SLOTS(array) GPUC_REGISTERS(array), .slots = GPUC_LENGTH(array)
+#define GPUC_FIRST_SLOTS(array, n) .registers = (array), .num_registers = (n), .slots = (n)
+#define GPUC_SLOTS(array) GPUC_FIRST_SLOTS(array, GPUC_LENGTH(array))
 
 #define GPUC_SINGLE .spread = GPUC_SPREAD_SINGLE
 #define GPUC_PAIR .spread = GPUC_SPREAD_GLOBAL, .copies = 2
@@ -49,7 +50,7 @@ extern const struct gpuc_slot gpuc_gfx7_grbmse[4];
 extern const struct gpuc_slot gpuc_gfx7_cpc[2];
 extern const struct gpuc_slot gpuc_gfx7_cpf[2];
 extern const struct gpuc_slot gpuc_gfx7_spi[6];
-extern const struct gpuc_slot gpuc_gfx7_sq[8];
+extern const struct gpuc_slot gpuc_gfx7_sq[16];
 extern const struct gpuc_slot gpuc_gfx7_ta[2];
 extern const struct gpuc_slot gpuc_gfx7_td[2];
 extern const struct gpuc_slot gpuc_gfx7_tcp[4];

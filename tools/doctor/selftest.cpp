@@ -125,6 +125,7 @@ private:
                                     shown(result.counted_waves), result.waves, result.bytes,
                                     shown(result.fetched_bytes), shown(result.written_bytes))};
         std::vector<std::string> blocks;
+        blocks.reserve(result.failures.size());
         for (const auto& failure : result.failures)
             blocks.emplace_back(gpuc_block_name(failure.block));
         if (!blocks.empty()) {

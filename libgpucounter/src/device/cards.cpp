@@ -21,7 +21,7 @@ constexpr int amd_vendor = 0x1002;
 constexpr int accelerator_class = 0x12;
 
 // libpci's own handler exits, and this one must not return.
-[[noreturn]] void throw_pci_error(char* format, ...) {
+__attribute__((noreturn)) void throw_pci_error(char* format, ...) {
     char text[256];
     va_list arguments;
     va_start(arguments, format);

@@ -27,17 +27,18 @@ class Simulator {
             fail(ENOENT, "cannot load the simulator ({}); install the gpucounter-sim package", dlerror());
         return library;
     }
-    void* find(const char* name) const {
+    template <typename Function>
+    Function find(const char* name) const {
         void* function = dlsym(library_, name);
         if (!function)
             fail(ENOENT, "the simulator lacks {}; install the same version of it as of gpucounter", name);
-        return function;
+        return reinterpret_cast<Function>(function);
     }
     void* library_ = load();
 
 public:
-#define GPUC_IMPORT(name)                                                                                    \
-    decltype(&gpucsim_##name) name = reinterpret_cast<decltype(&gpucsim_##name)>(find("gpucsim_" #name))
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared here.
+#define GPUC_IMPORT(name) decltype(&gpucsim_##name) name = find<decltype(name)>("gpucsim_" #name)
     GPUC_IMPORT(find_chip);
     GPUC_IMPORT(shared);
     GPUC_IMPORT(environment);
