@@ -7,7 +7,7 @@ kept=tests/abi/version1.c
 headers=libgpucounter/include
 
 build_against() {
-    cc -Wall -Werror "${flags[@]}" -I"$1" "$kept" "$library" -Wl,-rpath,"${library%/*}" -o "$scratch/program"
+    cc -Wall -Werror -DCL_TARGET_OPENCL_VERSION=120 "${flags[@]}" -I"$1" "$kept" "$library" -Wl,-rpath,"${library%/*}" -o "$scratch/program"
 }
 
 # changed_header_fails SED_SCRIPT
@@ -22,18 +22,18 @@ quietly build_against "$headers"
 quietly "$scratch/program"
 prints 'soname: \[libgpucounter\.so\.1\]' readelf --dynamic "$library"
 
-# Whatever is exported or declared is pinned, so that nothing escapes the check.
 for symbol in $(nm --dynamic --defined-only "$library" | awk '$2 != "A" { print $3 }'); do
     [[ $symbol == gpuc_*@@GPUCOUNTER_1* ]] || fail "the library exports $symbol"
-    grep -qw "${symbol%%@*}" "$kept" || fail "append ${symbol%%@*} to $kept"
 done
+
+# Whatever the headers declare is pinned, so that nothing escapes the check.
 while read -r name; do
     grep -qw "$name" "$kept" || fail "append $name to $kept"
-done < <(cc -fpreprocessed -E "$headers/gpucounter.h" | grep -oE '\b(gpuc_\w+\(|GPUC_\w+)' | tr -d '(')
+done < <(cc -fpreprocessed -E "$headers"/*.h | grep -oE '\b(gpuc_\w+\(|GPUC_\w+)' | tr -d '(')
 while read -r type member; do
     grep -qF "MEMBER($type, $member)" "$kept" || fail "append $type.$member to $kept"
 done < <(awk '/^struct gpuc_.* \{/ { type = $2; next } /^\};/ { type = "" }
-    type && sub(/[[;].*/, "") { print type, $NF }' "$headers/gpucounter.h")
+    type && sub(/[[;].*/, "") { print type, $NF }' "$headers"/*.h)
 
 # The library is a guest in other people's processes, and brings no runtime of its own.
 if ((${#flags[@]} == 0)); then

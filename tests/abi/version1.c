@@ -1,6 +1,6 @@
 // The ABI that programs built against any 1.x release rely on. It compiles and links only while the library
 // keeps all of it. Append what a release adds; change and remove nothing.
-#include <gpucounter.h>
+#include <gpucounter_cl.h>
 
 #define FUNCTION(result, name, ...) result (*const kept_##name)(__VA_ARGS__) = name
 #define CONSTANT(name, value) _Static_assert((name) == (value), #name " has another value")
@@ -82,6 +82,31 @@ MEMBER(gpuc_command_info, bytes);
 MEMBER(gpuc_command_info, start_ns);
 MEMBER(gpuc_command_info, duration_ns);
 
+struct kept_gpuc_dispatch {
+    size_t size;
+    cl_command_queue queue;
+    cl_kernel kernel;
+    cl_uint dimensions;
+    const size_t* global_offset;
+    const size_t* global_size;
+    const size_t* local_size;
+    cl_uint num_wait_events;
+    const cl_event* wait_events;
+    cl_uint num_written;
+    const cl_mem* written;
+};
+MEMBER(gpuc_dispatch, size);
+MEMBER(gpuc_dispatch, queue);
+MEMBER(gpuc_dispatch, kernel);
+MEMBER(gpuc_dispatch, dimensions);
+MEMBER(gpuc_dispatch, global_offset);
+MEMBER(gpuc_dispatch, global_size);
+MEMBER(gpuc_dispatch, local_size);
+MEMBER(gpuc_dispatch, num_wait_events);
+MEMBER(gpuc_dispatch, wait_events);
+MEMBER(gpuc_dispatch, num_written);
+MEMBER(gpuc_dispatch, written);
+
 CONSTANT(GPUC_BACKEND_COUNTERS, 0);
 CONSTANT(GPUC_BACKEND_SIMULATED, 1);
 CONSTANT(GPUC_BACKEND_SAMPLED, 2);
@@ -133,6 +158,9 @@ FUNCTION(int, gpuc_range_push, const char*);
 FUNCTION(int, gpuc_range_pop, void);
 FUNCTION(int, gpuc_pause, void);
 FUNCTION(int, gpuc_resume, void);
+FUNCTION(struct gpuc_device*, gpuc_device_open_cl, cl_device_id);
+FUNCTION(int, gpuc_profile_enqueue, struct gpuc_profile*, const struct gpuc_dispatch*, cl_event*);
+FUNCTION(uint64_t, gpuc_profile_duration_ns, const struct gpuc_profile*);
 
 int main(void) {
     return kept_gpuc_version()[0] == '1' ? 0 : 1;
