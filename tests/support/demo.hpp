@@ -4,10 +4,10 @@
 
 namespace gpuc::test {
 
-// The arguments, then "--" and the demo program. A check that uses it needs $(DEMO).
+// The arguments, then "--" and a small run of the demo. A check that uses it needs $(DEMO).
 inline std::vector<std::string> around_demo(std::vector<std::string> arguments) {
-    arguments.insert(arguments.end(),
-                     {"--", build_path("examples/demo"), source_path("docs/examples/demo/kernels.cl")});
+    arguments.insert(arguments.end(), {"--", build_path("examples/demo"),
+                                       source_path("docs/examples/demo/kernels.cl"), "128"});
     return arguments;
 }
 

@@ -36,6 +36,10 @@ void Terminal::type(std::string_view keys) const {
     write_all(master_.get(), keys, "the terminal");
 }
 
+void Terminal::send_signal(int signal) const {
+    kill(child_, signal);
+}
+
 bool Terminal::read_more() {
     pollfd readable = {.fd = master_.get(), .events = POLLIN, .revents = 0};
     if (poll(&readable, 1, patience_ms) != 1)

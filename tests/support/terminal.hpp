@@ -17,6 +17,7 @@ public:
     ~Terminal();
 
     void type(std::string_view keys) const;
+    void send_signal(int signal) const;
     // Reads on until the text appears. Throws if the program ends first, or two minutes pass.
     void await(std::string_view text);
     // Reads to the end, and gives the exit status.

@@ -43,8 +43,6 @@ Monitor::Monitor(const std::shared_ptr<Device>& device, const Names& names)
       evaluator_(evaluator_for(device, names, profile_)), witness_(profile_),
       simulated_(device->info().backend == Backend::simulated), lock_(*device),
       previous_(profile_.layout().width()), sums_(profile_.layout().width()), passes_(profile_.passes()) {
-    if (passes_.empty())
-        fail(EINVAL, "those names use no counter. `gpucounter list` shows the events and metrics.");
     if (simulated_) {
         device->set_model("playback", 1);
         device->set_model("playback", 0);

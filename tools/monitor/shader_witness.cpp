@@ -14,7 +14,7 @@ constexpr const char* waves_launched = "SPI_CSN_WAVE";
 
 Profile with_witnesses(const std::shared_ptr<Device>& device, const Names& names) {
     Profile profile(device, names);
-    if (!device->gpu() || !profile.layout().width())
+    if (!device->gpu())
         return profile;
     Names all = names;
     for (const std::string& witness : known_names(*device, {gpu_busy, waves_launched, "SQ_WAVES"})) {

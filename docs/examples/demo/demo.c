@@ -5,8 +5,12 @@
 
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-enum { SIDE = 128, COUNT = SIDE * SIDE, STRIDE = 16, AMD = 0x1002 };
+enum { MAX_SIDE = 512, MAX_COUNT = MAX_SIDE * MAX_SIDE, TILE = 32, STRIDE = 16, AMD = 0x1002 };
+
+// Each kernel writes a square of floats.
+static size_t side = MAX_SIDE;
 
 // The input holds its own indices. These give the output that is right for it.
 static float copied(size_t i) {
@@ -16,7 +20,7 @@ static float strided(size_t i) {
     return i * STRIDE;
 }
 static float transposed(size_t i) {
-    const size_t source = i % SIDE * SIDE + i / SIDE;
+    const size_t source = i % side * side + i / side;
     return source;
 }
 static float scaled(size_t i, size_t grow) {
@@ -34,16 +38,6 @@ struct lesson {
     cl_uint dimensions;
     size_t global[2], local[2];
     float (*expected)(size_t);
-};
-
-static const struct lesson lessons[] = {
-    {"copy_dense", 1, {COUNT}, {256}, copied},
-    {"copy_strided", 1, {COUNT}, {256}, strided},
-    {"transpose_naive", 2, {SIDE, SIDE}, {32, 8}, transposed},
-    {"transpose_tiled", 2, {SIDE, SIDE / 4}, {32, 8}, transposed},
-    {"transpose_padded", 2, {SIDE, SIDE / 4}, {32, 8}, transposed},
-    {"branch_uniform", 1, {COUNT}, {256}, scaled_in_runs},
-    {"branch_divergent", 1, {COUNT}, {256}, scaled_in_turn},
 };
 
 static void check(cl_int status, const char* what) {
@@ -93,7 +87,8 @@ static cl_program build_program(cl_context context, cl_device_id device, const c
 
 static void run(const struct lesson* lesson, cl_command_queue queue, cl_program program, cl_mem in,
                 cl_mem out) {
-    static float result[COUNT];
+    static float result[MAX_COUNT];
+    const size_t count = side * side;
     cl_int status = CL_SUCCESS;
     cl_kernel kernel = clCreateKernel(program, lesson->kernel, &status);
     check(status, "create a kernel");
@@ -102,18 +97,22 @@ static void run(const struct lesson* lesson, cl_command_queue queue, cl_program 
     check(clEnqueueNDRangeKernel(queue, kernel, lesson->dimensions, NULL, lesson->global, lesson->local, 0,
                                  NULL, NULL),
           "run a kernel");
-    check(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof result, result, 0, NULL, NULL), "read a result");
+    check(clEnqueueReadBuffer(queue, out, CL_TRUE, 0, count * sizeof(float), result, 0, NULL, NULL),
+          "read a result");
     clReleaseKernel(kernel);
-    for (size_t i = 0; i < COUNT; ++i)
+    for (size_t i = 0; i < count; ++i)
         if (result[i] != lesson->expected(i))
             errx(1, "%s gave %g at %zu, not %g", lesson->kernel, result[i], i, lesson->expected(i));
 }
 
 int main(int argc, char** argv) {
-    if (argc != 2)
-        errx(2, "usage: demo kernels.cl");
-    static float input[COUNT * STRIDE];
-    for (size_t i = 0; i < COUNT * STRIDE; ++i)
+    if (argc == 3)
+        side = strtoul(argv[2], NULL, 10);
+    if (argc < 2 || argc > 3 || side == 0 || side > MAX_SIDE || side % TILE != 0)
+        errx(2, "usage: demo kernels.cl [SIDE], where SIDE is a multiple of %d up to %d", TILE, MAX_SIDE);
+    const size_t count = side * side;
+    static float input[MAX_COUNT * STRIDE];
+    for (size_t i = 0; i < count * STRIDE; ++i)
         input[i] = i;
 
     cl_int status = CL_SUCCESS;
@@ -122,17 +121,26 @@ int main(int argc, char** argv) {
     check(status, "create a context");
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, &status);
     check(status, "create a queue");
-    cl_mem in =
-        clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof input, input, &status);
+    cl_mem in = clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                               count * STRIDE * sizeof(float), input, &status);
     check(status, "create the input");
-    cl_mem out = clCreateBuffer(context, CL_MEM_WRITE_ONLY, COUNT * sizeof(float), NULL, &status);
+    cl_mem out = clCreateBuffer(context, CL_MEM_WRITE_ONLY, count * sizeof(float), NULL, &status);
     check(status, "create the output");
     cl_program program = build_program(context, device, argv[1]);
 
-    const size_t count = sizeof lessons / sizeof *lessons;
-    for (size_t i = 0; i < count; ++i)
+    const struct lesson lessons[] = {
+        {"copy_dense", 1, {count}, {256}, copied},
+        {"copy_strided", 1, {count}, {256}, strided},
+        {"transpose_naive", 2, {side, side}, {32, 8}, transposed},
+        {"transpose_tiled", 2, {side, side / 4}, {32, 8}, transposed},
+        {"transpose_padded", 2, {side, side / 4}, {32, 8}, transposed},
+        {"branch_uniform", 1, {count}, {256}, scaled_in_runs},
+        {"branch_divergent", 1, {count}, {256}, scaled_in_turn},
+    };
+    const size_t kernels = sizeof lessons / sizeof *lessons;
+    for (size_t i = 0; i < kernels; ++i)
         run(&lessons[i], queue, program, in, out);
-    printf("%zu kernels gave the right results.\n", count);
+    printf("%zu kernels gave the right results.\n", kernels);
 
     clReleaseProgram(program);
     clReleaseMemObject(out);

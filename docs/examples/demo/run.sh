@@ -16,7 +16,11 @@ if [ -z "$device" ] && ! "$gpucounter" stat -e Wavefronts -- true >/dev/null 2>&
     echo
 fi
 
-set -x
-"$gpucounter" record ${device:+--device "$device"} -e "$metrics" -o "$recording" -- \
+show() {
+    printf '$ %s\n' "$*"
+    "$@"
+}
+show "$gpucounter" record ${device:+--device "$device"} -e "$metrics" -o "$recording" -- \
     "$build/examples/demo" "$(dirname "$0")/kernels.cl"
-"$gpucounter" report --dispatches "$recording"
+echo
+show "$gpucounter" report --dispatches "$recording"

@@ -1,1 +1,1 @@
-check-cli-monitor: $(DEMO)
+check-cli-monitor guest-programs: $(DEMO)

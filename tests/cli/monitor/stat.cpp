@@ -1,8 +1,7 @@
 #include "base/text.hpp"
 #include "tests/support/csv.hpp"
 #include "tests/support/demo.hpp"
-
-#include <unistd.h>
+#include "tests/support/terminal.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -116,17 +115,11 @@ Test(stat, exits_with_the_programs_status) {
 }
 
 Test(stat, an_interrupt_ends_it_in_good_order) {
-    int ends[2];
-    cr_assert_eq(pipe(ends), 0);
-    const Fd reader(ends[0]);
-    const pid_t child = spawn({test::build_path("bin/gpucounter"), "stat", "--device", "sim:gfx900", "-I",
-                               "10", "--format", "json"},
-                              {.out = Fd(ends[1]).get()});
-    char first = 0;
-    cr_assert_eq(read(reader.get(), &first, 1), 1);
-    kill(child, SIGTERM);
-    cr_expect(read_all(reader.get(), "the pipe").ends_with("}\n"));
-    expect_equal(wait_for(child), 0);
+    test::Terminal terminal({"stat", "--device", "sim:gfx900", "-I", "10", "--format", "json"});
+    terminal.await("start_ns");
+    terminal.send_signal(SIGTERM);
+    expect_equal(terminal.finish(), 0);
+    cr_expect(terminal.rest().ends_with("}\r\n"));
 }
 
 Test(stat, refuses_bad_requests_before_the_program_runs) {
@@ -134,7 +127,7 @@ Test(stat, refuses_bad_requests_before_the_program_runs) {
     const std::pair<std::vector<std::string>, const char*> cases[] = {
         {{"-e", "FetchSiz"}, "FetchSize"},
         {{"-e", "none"}, "nothing to count"},
-        {{"-e", "Two=1+1"}, "no counter"},
+        {{"-e", "Two=1+1"}, "counts nothing"},
         {{"-I", "0"}, "milliseconds"},
         {{"-n", "2"}, "--count"},
         {{"-o", folder / "no/such"}, "no/such"},
