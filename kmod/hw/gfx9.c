@@ -11,6 +11,14 @@ static const struct gpuc_control gfx9_controls[] = {
 };
 
 /* clang-format off */
+#define GFX9_REGISTERS \
+	.major = 9, \
+	.bar = 5, \
+	.controls = gfx9_controls, \
+	.gfx_index = GPUC_GRBM_GFX_INDEX, \
+	.perfmon_cntl = GPUC_CP_PERFMON_CNTL, \
+	.gc_base = { 0x2000, 0xa000 }
+
 #define VEGA_BLOCKS \
 	[GPUC_BLOCK_GRBM] = { GPUC_SLOTS(gpuc_gfx7_grbm), GPUC_SINGLE, \
 		.max_event = 37, .select_mask = 0x3f }, \
@@ -42,13 +50,8 @@ static const struct gpuc_block gfx9_blocks[GPUC_BLOCK_COUNT] = {
 
 const struct gpuc_generation gpuc_gfx9 = {
 	.name = "gfx9",
-	.major = 9,
-	.bar = 5,
+	GFX9_REGISTERS,
 	.blocks = gfx9_blocks,
-	.controls = gfx9_controls,
-	.gfx_index = GPUC_GRBM_GFX_INDEX,
-	.perfmon_cntl = GPUC_CP_PERFMON_CNTL,
-	.gc_base = { 0x2000, 0xa000 },
 };
 
 static const struct gpuc_block gfx906_blocks[GPUC_BLOCK_COUNT] = {
@@ -59,13 +62,8 @@ static const struct gpuc_block gfx906_blocks[GPUC_BLOCK_COUNT] = {
 
 const struct gpuc_generation gpuc_gfx906 = {
 	.name = "gfx906",
-	.major = 9,
-	.bar = 5,
+	GFX9_REGISTERS,
 	.blocks = gfx906_blocks,
-	.controls = gfx9_controls,
-	.gfx_index = GPUC_GRBM_GFX_INDEX,
-	.perfmon_cntl = GPUC_CP_PERFMON_CNTL,
-	.gc_base = { 0x2000, 0xa000 },
 };
 
 static const struct gpuc_block cdna_blocks[GPUC_BLOCK_COUNT] = {
@@ -95,24 +93,14 @@ static const struct gpuc_block cdna_blocks[GPUC_BLOCK_COUNT] = {
 
 const struct gpuc_generation gpuc_gfx908 = {
 	.name = "gfx908",
-	.major = 9,
-	.bar = 5,
+	GFX9_REGISTERS,
 	.blocks = cdna_blocks,
-	.controls = gfx9_controls,
-	.gfx_index = GPUC_GRBM_GFX_INDEX,
-	.perfmon_cntl = GPUC_CP_PERFMON_CNTL,
-	.gc_base = { 0x2000, 0xa000 },
 	.l2_channels = 32,
 };
 
 const struct gpuc_generation gpuc_gfx90a = {
 	.name = "gfx90a",
-	.major = 9,
-	.bar = 5,
+	GFX9_REGISTERS,
 	.blocks = cdna_blocks,
-	.controls = gfx9_controls,
-	.gfx_index = GPUC_GRBM_GFX_INDEX,
-	.perfmon_cntl = GPUC_CP_PERFMON_CNTL,
-	.gc_base = { 0x2000, 0xa000 },
 	.l2_channels = 32,
 };
