@@ -40,10 +40,6 @@ Lifetime::Lifetime(const std::vector<std::string>& command, const SpawnOptions& 
     : child_(spawn_in_foreground(command, options)),
       status_(std::async(std::launch::async, wait_for, child_)) {}
 
-Lifetime::~Lifetime() {
-    stop();
-}
-
 bool Lifetime::ended_by(uint64_t deadline_ns) {
     do {
         const uint64_t now = now_ns();

@@ -12,12 +12,11 @@ class Lifetime {
 public:
     // From now on an interrupt ends the watch instead of the process.
     Lifetime();
-    // Starts the program, to which signals are passed on. If this object goes first, the program is asked to
-    // end and waited for.
+    // Starts the program, to which signals are passed on. If this object goes first, it waits:
+    // trouble of ours never ends the program.
     Lifetime(const std::vector<std::string>& command, const SpawnOptions& options);
     Lifetime(const Lifetime&) = delete;
     Lifetime& operator=(const Lifetime&) = delete;
-    ~Lifetime();
 
     // Waits until now_ns() reaches the deadline, or for the end. Returns whether it has ended.
     bool ended_by(uint64_t deadline_ns);

@@ -47,10 +47,9 @@ std::string footer(const Dashboard& dashboard, bool may_pause) {
                                 : " q quit   w wake the GPU and watch ";
 }
 
-void run_live(const TopRequest& request, Dashboard& dashboard, Lifetime& lifetime) {
+void run_live(const TopRequest& request, Dashboard& dashboard, Lifetime& lifetime, Screen& screen) {
     // With a program, root is gone and the device could not be opened again.
     const bool may_pause = request.command.empty();
-    Screen screen;
     bool stale = true;
     for (uint64_t frames = 0; frames != request.count && !lifetime.ended_by(0);) {
         if (stale)
@@ -73,10 +72,12 @@ int run_live_with_program(const TopRequest& request, Dashboard& dashboard) {
     const TempDir folder;
     const Fd nothing = open_file("/dev/null", O_RDONLY);
     const Fd kept = open_file(folder / "output", O_WRONLY | O_CREAT | O_APPEND);
+    std::optional<Screen> screen(std::in_place);
     Lifetime lifetime(
         request.command,
         {.env = dashboard.device().environment(), .in = nothing.get(), .out = kept.get(), .err = kept.get()});
-    run_live(request, dashboard, lifetime);
+    run_live(request, dashboard, lifetime, *screen);
+    screen.reset();
     lifetime.stop();
     dashboard.refresh();
 
@@ -96,7 +97,12 @@ int run_top(const TopRequest& request) {
     const bool live = !request.batch && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
     if (request.command.empty()) {
         Lifetime lifetime;
-        (live ? run_live : run_batch)(request, dashboard, lifetime);
+        if (live) {
+            Screen screen;
+            run_live(request, dashboard, lifetime, screen);
+        } else {
+            run_batch(request, dashboard, lifetime);
+        }
         return 0;
     }
 

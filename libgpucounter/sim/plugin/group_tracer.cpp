@@ -4,12 +4,15 @@
 
 namespace gpuc::sim {
 
-GroupTracer::GroupTracer(const Layout& layout, uint32_t items)
-    : generation_(layout.generation), wave_size_(layout.chip.wave_size), items_(items),
-      lanes_(std::min(wave_size_, items)), lane_(lanes_.data()) {
-    work_.shader.groups = 1;
-    work_.shader.items = items;
-    work_.shader.waves = (items + wave_size_ - 1) / wave_size_;
+GroupTracer::GroupTracer(const Layout& layout)
+    : wave_size_(layout.chip.wave_size), wavefront_(layout.generation, work_) {}
+
+void GroupTracer::begin(uint32_t items) {
+    items_ = items;
+    lanes_.resize(std::min(wave_size_, items));
+    wave_ = first_turn_ = end_turn_ = 0;
+    work_.shader = {.groups = 1, .waves = (items + wave_size_ - 1) / wave_size_, .items = items};
+    work_.requests.clear();
 }
 
 void GroupTracer::switch_to(uint32_t item) {
@@ -53,7 +56,7 @@ void GroupTracer::copy_element(Action action, uint64_t address, uint32_t bytes) 
 }
 
 void GroupTracer::run_lanes() {
-    end_turn_ = std::max(end_turn_, run_wavefront(generation_, lanes_, first_turn_, work_));
+    end_turn_ = std::max(end_turn_, wavefront_.run(lanes_, first_turn_));
     for (LaneTrace& lane : lanes_)
         lane.clear();
 }
@@ -78,10 +81,11 @@ void GroupTracer::barrier() {
     first_turn_ = end_turn_;
 }
 
-GroupWork GroupTracer::finish() {
+const GroupWork& GroupTracer::finish() {
     barrier();
-    std::ranges::stable_sort(work_.requests, {}, &LineRequest::turn);
-    return std::move(work_);
+    if (work_.shader.waves > 1)
+        std::ranges::stable_sort(work_.requests, {}, &LineRequest::turn);
+    return work_;
 }
 
 } // namespace gpuc::sim

@@ -1,4 +1,4 @@
-// Follows the work-items of one work-group, and runs each wavefront once its lanes have had their turn.
+// Follows the work-items of a work-group, and runs each wavefront once its lanes have had their turn.
 #pragma once
 
 #include "code_map.hpp"
@@ -8,7 +8,11 @@ namespace gpuc::sim {
 
 class GroupTracer {
 public:
-    GroupTracer(const Layout& layout, uint32_t items);
+    explicit GroupTracer(const Layout& layout);
+    GroupTracer(const GroupTracer&) = delete;
+    GroupTracer& operator=(const GroupTracer&) = delete;
+
+    void begin(uint32_t items);
 
     // Work-items come in order of their flat local id, each up to its next barrier.
     void switch_to(uint32_t item);
@@ -20,19 +24,21 @@ public:
     void copy_element(Action action, uint64_t address, uint32_t bytes);
 
     void barrier();
-    GroupWork finish();
+    // The result lasts until the next begin().
+    const GroupWork& finish();
 
 private:
     void add_step(const CodePoint& point, Action action, uint32_t amount, uint64_t address);
     void run_lanes();
     void run_copies();
 
-    const Generation generation_;
-    const uint32_t wave_size_, items_;
+    const uint32_t wave_size_;
+    uint32_t items_ = 0;
     GroupWork work_;
+    Wavefront wavefront_;
     std::vector<LaneTrace> lanes_;
     uint32_t wave_ = 0;
-    LaneTrace* lane_;
+    LaneTrace* lane_ = nullptr;
     uint32_t jumped_from_ = 0; // the terminator's position, if that was the lane's last step
     uint32_t first_turn_ = 0, end_turn_ = 0;
     std::vector<Step> copies_;

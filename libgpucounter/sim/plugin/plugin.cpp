@@ -37,8 +37,10 @@ std::optional<Action> action_on(const Memory& memory, Action global, size_t addr
     return global == Action::load ? Action::lds_load : Action::lds_store;
 }
 
-// The work-group that one of Oclgrind's threads is running.
+// The work-group that one of Oclgrind's threads is running. A thread lasts for one dispatch.
 struct Running {
+    explicit Running(const Layout& layout) : tracer(layout) {}
+
     GroupTracer tracer;
     Size3 size;
     const WorkItem* item = nullptr;
@@ -73,7 +75,11 @@ public:
 
     void workGroupBegin(const WorkGroup* group) override {
         const Size3 size = group->getGroupSize();
-        running.emplace(Running{GroupTracer(layout_, size.x * size.y * size.z), size});
+        if (!running)
+            running.emplace(layout_);
+        running->size = size;
+        running->item = nullptr;
+        running->tracer.begin(size.x * size.y * size.z);
     }
 
     void workGroupBarrier(const WorkGroup*, uint32_t) override {
@@ -83,11 +89,15 @@ public:
 
     // Threads finish groups in any order; the caches must see one order for counts to be repeatable.
     void workGroupComplete(const WorkGroup* group) override {
-        GroupWork work = running->tracer.finish();
-        running.reset();
+        const GroupWork& work = running->tracer.finish();
+        const uint64_t index = flatten(group->getGroupID(), group_count_);
         const std::lock_guard guard(mutex_);
-        waiting_.emplace(flatten(group->getGroupID(), group_count_), std::move(work));
-        for (; !waiting_.empty() && waiting_.begin()->first == next_group_; ++next_group_) {
+        if (index != next_group_) {
+            waiting_.emplace(index, work);
+            return;
+        }
+        gpu_.run_group(work);
+        for (++next_group_; !waiting_.empty() && waiting_.begin()->first == next_group_; ++next_group_) {
             gpu_.run_group(waiting_.begin()->second);
             waiting_.erase(waiting_.begin());
         }

@@ -5,17 +5,9 @@
 namespace gpuc::sim {
 namespace {
 
-constexpr uint32_t max_lanes = 64;
 constexpr uint32_t lds_banks = 32;
 constexpr uint32_t widest_access = 16; // bytes per lane, in one instruction
 
-struct Access {
-    uint32_t lane, bytes;
-    uint64_t address;
-
-    uint64_t first_dword() const { return address / 4; }
-    uint64_t last_dword() const { return (address + bytes - 1) / 4; }
-};
 using Accesses = std::span<const Access>;
 
 // Calls `each` for every run of accesses whose lanes the hardware serves together.
@@ -31,54 +23,37 @@ void for_each_lane_group(Accesses accesses, uint32_t lanes_together, Each each) 
     }
 }
 
-class Wavefront {
-public:
-    Wavefront(Generation generation, uint32_t first_turn, GroupWork& work)
-        : line_bytes_(cu_line_bytes(generation)), turn_(first_turn), work_(work) {}
+} // namespace
 
-    uint32_t run(std::span<const LaneTrace> lanes);
+uint32_t cu_line_bytes(Generation generation) {
+    return generation >= gfx10_1 ? 128 : 64;
+}
 
-private:
-    void execute(const Step& step, std::span<Access> accesses);
-    void access_global(Action action, Accesses accesses, uint32_t bytes);
-    void access_lds(Accesses accesses, uint32_t bytes);
-    void coalesce(Action action, Accesses accesses, std::vector<LineRequest>& requests) const;
-    uint32_t lds_passes(Accesses accesses);
-
-    const uint32_t line_bytes_;
-    uint32_t turn_;
-    GroupWork& work_;
-    std::vector<Access> piece_;
-    std::vector<LineRequest> lines_;
-    std::vector<uint64_t> dwords_;
-};
-
-uint32_t Wavefront::run(std::span<const LaneTrace> lanes) {
-    std::array<size_t, max_lanes> done{};
-    std::array<Access, max_lanes> active{};
+uint32_t Wavefront::run(std::span<const LaneTrace> lanes, uint32_t first_turn) {
+    turn_ = first_turn;
+    done_.assign(lanes.size(), 0);
     for (;;) {
         const Step* earliest = nullptr;
-        size_t count = 0;
         for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
-            if (done[lane] == lanes[lane].size())
+            if (done_[lane] == lanes[lane].size())
                 continue;
-            const Step& step = lanes[lane][done[lane]];
+            const Step& step = lanes[lane][done_[lane]];
             if (!earliest || step.order < earliest->order) {
                 earliest = &step;
-                count = 0;
+                active_.clear();
             }
             if (step.order == earliest->order)
-                active[count++] = {lane, step.amount, step.address};
+                active_.push_back({lane, step.amount, step.address});
         }
         if (!earliest)
             return turn_;
-        for (size_t i = 0; i < count; ++i)
-            ++done[active[i].lane];
-        execute(*earliest, std::span(active).first(count));
+        for (const Access& access : active_)
+            ++done_[access.lane];
+        execute(*earliest, active_);
     }
 }
 
-void Wavefront::execute(const Step& step, std::span<Access> accesses) {
+void Wavefront::execute(const Step& step, Accesses accesses) {
     const Action action = step.action();
     if (action == Action::compute) {
         work_.shader.wave_operations += step.amount;
@@ -151,17 +126,6 @@ void Wavefront::access_lds(Accesses accesses, uint32_t bytes) {
         work_.shader.lds_passes += passes;
         work_.shader.lds_conflicts += passes - 1;
     });
-}
-
-} // namespace
-
-uint32_t cu_line_bytes(Generation generation) {
-    return generation >= gfx10_1 ? 128 : 64;
-}
-
-uint32_t run_wavefront(Generation generation, std::span<const LaneTrace> lanes, uint32_t first_turn,
-                       GroupWork& work) {
-    return Wavefront(generation, first_turn, work).run(lanes);
 }
 
 } // namespace gpuc::sim

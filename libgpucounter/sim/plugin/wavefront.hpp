@@ -39,8 +39,38 @@ struct GroupWork {
 
 uint32_t cu_line_bytes(Generation generation);
 
-// Adds what a wavefront's lanes did to `work`. Returns the turn after its last.
-uint32_t run_wavefront(Generation generation, std::span<const LaneTrace> lanes, uint32_t first_turn,
-                       GroupWork& work);
+// An active lane's part in an instruction.
+struct Access {
+    uint32_t lane, bytes;
+    uint64_t address;
+
+    uint64_t first_dword() const { return address / 4; }
+    uint64_t last_dword() const { return (address + bytes - 1) / 4; }
+};
+
+class Wavefront {
+public:
+    Wavefront(Generation generation, GroupWork& work) : line_bytes_(cu_line_bytes(generation)), work_(work) {}
+
+    // Adds what the lanes did to the group's work. Returns the turn after their last.
+    uint32_t run(std::span<const LaneTrace> lanes, uint32_t first_turn);
+
+private:
+    void execute(const Step& step, std::span<const Access> accesses);
+    void access_global(Action action, std::span<const Access> accesses, uint32_t bytes);
+    void access_lds(std::span<const Access> accesses, uint32_t bytes);
+    void coalesce(Action action, std::span<const Access> accesses, std::vector<LineRequest>& requests) const;
+    uint32_t lds_passes(std::span<const Access> accesses);
+
+    const uint32_t line_bytes_;
+    GroupWork& work_;
+    uint32_t turn_ = 0;
+
+    // Scratch space, kept from run to run.
+    std::vector<size_t> done_;
+    std::vector<Access> active_, piece_;
+    std::vector<LineRequest> lines_;
+    std::vector<uint64_t> dwords_;
+};
 
 } // namespace gpuc::sim

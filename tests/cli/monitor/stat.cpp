@@ -114,6 +114,13 @@ Test(stat, exits_with_the_programs_status) {
     expect_contains(killed.err, "Wavefronts");
 }
 
+Test(stat, a_full_disk_is_an_error_but_lets_the_program_finish) {
+    const Captured run = run_stat(around_demo({"-I", "10", "-o", "/dev/full"}));
+    assert_status(run, 2);
+    expect_contains(run.out, "right results");
+    expect_contains(run.err, "/dev/full");
+}
+
 Test(stat, an_interrupt_ends_it_in_good_order) {
     test::Terminal terminal({"stat", "--device", "sim:gfx900", "-I", "10", "--format", "json"});
     terminal.await("start_ns");
