@@ -16,7 +16,9 @@ $(GUEST_SUITE): $(call objects,$(wildcard tests/qemu/guest/*.cpp)) $(GUEST_SUPPO
 	$(call link,$(LINK) -Xlinker --no-gc-sections,-lcriterion -lcsv $(CORE_LIBS))
 $(GUEST_POWER_OFF): $(call objects,tests/qemu/power_off.cpp) $(GUEST_SUPPORT) $(CORE)
 	$(call link,$(LINK),-lcriterion)
-TEST_PROGRAMS += $(RIG) $(GUEST_SUITE) $(GUEST_POWER_OFF)
+$(BUILD)/tests/guest-in-place: $(call objects,tests/qemu/programs/in_place.cpp)
+	$(call link,$(LINK),-lOpenCL)
+TEST_PROGRAMS += $(RIG) $(GUEST_SUITE) $(GUEST_POWER_OFF) $(BUILD)/tests/guest-in-place
 
 $(VM)/%/initramfs: $(KERNELS)/%/release tests/qemu/initramfs.sh tests/qemu/init.sh
 	@mkdir -p $(@D)
@@ -39,7 +41,7 @@ $(VM)/%/amdgpu.ko: $(KERNELS)/%/release $(wildcard tests/qemu/standin/*)
 # What a boot needs. Tests that run other programs add them: `guest-programs: ITS_FILE`.
 guest_files = $(RIG) $(GUEST_SUITE) $(GUEST_POWER_OFF) $(addprefix $(VM)/$1/,initramfs amdgpu.ko gpucounter.ko)
 .PHONY: guest-programs
-guest-programs: all
+guest-programs: all $(BUILD)/tests/guest-in-place $(LIBRARY_EXAMPLES)
 
 # $(call boot,SERIES,NAME,COMMAND). The limit is for hangs, and leaves room for a very busy host.
 VM_SECONDS ?= 1800
