@@ -2,7 +2,7 @@
 # Usage: boot.sh BUILD KERNELS SERIES NAME SECONDS COMMAND
 # Boots the guest and runs the shell COMMAND in it. Its files are left in BUILD/vm/SERIES/runs/NAME, which the
 # guest sees as /run/out. Fails if the command does, on an illegal register access, on any kernel report, and
-# after SECONDS.
+# after SECONDS. GUEST_MODULE names another gpucounter.ko to load.
 set -euo pipefail
 build=$(realpath "$1")
 series=$3
@@ -13,6 +13,7 @@ out=$build/vm/$series/runs/$4
 
 rm -rf "$out"
 mkdir -p "$out"
+cp "${GUEST_MODULE:-$build/vm/$series/gpucounter.ko}" "$out/gpucounter.ko"
 printf '%s\n' "$6" >"$out/command.sh"
 
 parameters=(

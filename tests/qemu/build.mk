@@ -64,5 +64,13 @@ run-vm-$1: $(call guest_files,$1) guest-programs
 endef
 $(foreach series,$(STOCK_SERIES) debug,$(eval $(call guest_rules,$(series))))
 
+# MUTANTS='H4-*' narrows these.
+.PHONY: check-mutants-apply check-mutants
+check-mutants-apply:
+	$(Q)tests/qemu/mutants.sh apply '$(MUTANTS)'
+check-mutants: $(call guest_files,6.12)
+	$(Q)tests/qemu/mutants.sh run '$(MUTANTS)' $(BUILD) $(KERNELS)
+
+CHECKS += check-mutants-apply
 VM_CHECKS += $(STOCK_SERIES:%=check-vm-%)
-DEEP_CHECKS += check-vm-debug
+DEEP_CHECKS += check-vm-debug check-mutants

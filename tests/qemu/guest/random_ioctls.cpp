@@ -137,7 +137,7 @@ private:
         if (damage)
             return expect_error(outcome, ENOTTY);
         if (outcome.error != EFAULT)
-            expect_error(outcome, -gpuc_reason_status(static_cast<gpuc_reason>(outcome.reason)));
+            expect_error(outcome, -gpuc_reason_errno(static_cast<gpuc_reason>(outcome.reason)));
     }
 
     static void expect_error(Outcome outcome, int error) {
