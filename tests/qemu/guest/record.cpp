@@ -21,21 +21,21 @@ class Run {
 public:
     Run(const Card& card, const std::string& names) : groups_(card.instances("TA")) {
         std::filesystem::permissions(folder_.path(), std::filesystem::perms::all);
-        result_ = test::gpucounter({"record", "--device", card.address(), "--user", std::to_string(plain_user()),
+        captured_ = test::gpucounter({"record", "--device", card.address(), "--user", std::to_string(plain_user()),
                                     "-e", names, "-o", recording(), "--",
                                     test::build_path("tests/guest-in-place"), std::to_string(groups_)},
                                    {.env = card.opencl_environment()});
     }
 
-    const Captured& result() const { return result_; }
+    const Captured& result() const { return captured_; }
     unsigned groups() const { return groups_; }
     std::string recording() const { return folder_ / "run.data"; }
 
     std::vector<test::CsvRow> dispatches(const std::vector<std::string>& options = {}) const {
-        assert_status(result_, 0);
+        assert_status(captured_, 0);
         auto rows = test::exported_rows(recording(), options);
         std::erase_if(rows, [](const test::CsvRow& row) { return row.at("kind") != "kernel"; });
-        cr_assert_eq(rows.size(), 3, "%zu dispatches\n%s", rows.size(), result_.err.c_str());
+        cr_assert_eq(rows.size(), 3, "%zu dispatches\n%s", rows.size(), captured_.err.c_str());
         return rows;
     }
 
@@ -54,7 +54,7 @@ public:
 private:
     TempDir folder_;
     unsigned groups_;
-    Captured result_;
+    Captured captured_;
 };
 
 void expect_whole_buffer_counts(const test::CsvRow& row, unsigned items, unsigned wave_size) {
