@@ -44,14 +44,16 @@ guest_files = $(RIG) $(GUEST_SUITE) $(GUEST_POWER_OFF) $(addprefix $(VM)/$1/,ini
 guest-programs: all $(BUILD)/tests/guest-in-place $(LIBRARY_EXAMPLES)
 
 # $(call boot,SERIES,NAME,COMMAND). The limit is for hangs, and leaves room for a very busy host.
-VM_SECONDS ?= 1800
+VM_SECONDS ?= 1200
 boot = tests/qemu/boot.sh $(BUILD) $(KERNELS) $1 $2 $(VM_SECONDS) '$(subst ','\'',$3)'
 guest_suite = /run/build/tests/guest --jobs 1 --color=never $(if $(V),--verbose) --filter '$(or $(FILTER),$1)'
 
-# Suites named deep_* are for the debug kernel alone.
+# Suites named deep_* are for the debug kernel alone. What mostly tests programs runs on one stock kernel.
 VM_FILTER_6.1 := !(deep_*)/*
-VM_FILTER_6.12 := !(deep_*)/*
+VM_FILTER_6.12 := @(!(deep_*|doctor|library|message|record|selftest)/*|record/*gfx1100)
 VM_FILTER_debug := */*
+
+check-vm-debug: VM_SECONDS = 5400
 
 # check-vm-SERIES runs that kernel's tests, or those of FILTER; run-vm-SERIES runs COMMAND in the guest.
 define guest_rules

@@ -6,7 +6,19 @@ mkdir /run/modules
 ln -s "/run/build/vm/${SERIES:?}"/amdgpu*.ko /run/out/gpucounter.ko /run/modules
 cd /tmp || exit
 
-insmod /run/modules/amdgpu.ko && insmod /run/modules/gpucounter.ko && bash /run/out/command.sh
+# Only the debug kernel has kmemleak. It reports an object that is over 5 s old and unreferenced in two scans.
+check_leaks() {
+    local kmemleak=/sys/kernel/debug/kmemleak
+    [[ -e $kmemleak ]] || return 0
+    rmmod gpucounter && sleep 6 && echo scan >$kmemleak && echo scan >$kmemleak && load || return
+    ! grep '' $kmemleak
+}
+
+load() {
+    insmod /run/modules/gpucounter.ko
+}
+
+insmod /run/modules/amdgpu.ko && load && bash /run/out/command.sh && check_leaks
 echo $? >/run/out/status
 
 /run/build/tests/guest-power-off

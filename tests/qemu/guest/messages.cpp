@@ -7,8 +7,8 @@ using namespace gpuc::guest;
 namespace {
 
 std::string refusal(std::vector<std::string> command = {}) {
-    command.insert(command.end(), {test::build_path("bin/gpucounter"), "record", "-o", "/tmp/refused.data", "-e",
-                                   "SQ_WAVES", "--", "echo", "ran"});
+    command.insert(command.end(), {test::build_path("bin/gpucounter"), "record", "-o", "/tmp/refused.data",
+                                   "-e", "SQ_WAVES", "--", "echo", "ran"});
     const Captured result = capture(command);
     expect_equal(result.status, 2);
     expect_equal(result.out, "");

@@ -21,10 +21,10 @@ class Run {
 public:
     Run(const Card& card, const std::string& names) : groups_(card.instances("TA")) {
         std::filesystem::permissions(folder_.path(), std::filesystem::perms::all);
-        captured_ = test::gpucounter({"record", "--device", card.address(), "--user", std::to_string(plain_user()),
-                                    "-e", names, "-o", recording(), "--",
-                                    test::build_path("tests/guest-in-place"), std::to_string(groups_)},
-                                   {.env = card.opencl_environment()});
+        captured_ = test::gpucounter({"record", "--device", card.address(), "--user",
+                                      std::to_string(plain_user()), "-e", names, "-o", recording(), "--",
+                                      test::build_path("tests/guest-in-place"), std::to_string(groups_)},
+                                     {.env = card.opencl_environment()});
     }
 
     const Captured& result() const { return captured_; }

@@ -139,9 +139,9 @@ std::string Card::take_violation() const {
 std::vector<std::string> Card::opencl_environment() const {
     const std::string side_bar = sysfs(fmt::format("resource{}", RIG_SIDE_BAR));
     fs::permissions(side_bar, fs::perms::others_read | fs::perms::others_write, fs::perm_options::add);
-    return {"OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so",
-            "OCLGRIND_PLUGINS=" + test::build_path("lib/gpucounter/libgpucounter-oclgrind.so"),
-            "GPUCOUNTER_SIM_CHIP=" + chip_, "GPUCOUNTER_SIM_SIDE=" + side_bar};
+    const std::string plugin = test::build_path("lib/gpucounter/libgpucounter-oclgrind.so");
+    return {"OCL_ICD_VENDORS=" + plugin, "OCLGRIND_PLUGINS=" + plugin, "GPUCOUNTER_SIM_CHIP=" + chip_,
+            "GPUCOUNTER_SIM_SIDE=" + side_bar};
 }
 
 void Card::begin(std::string_view act) const {
