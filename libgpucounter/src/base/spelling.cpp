@@ -27,6 +27,14 @@ size_t slips(std::string_view a, std::string_view b) {
 
 } // namespace
 
+std::string uppercase(std::string_view text) {
+    std::string result(text);
+    for (char& c : result)
+        if (c >= 'a' && c <= 'z')
+            c -= 'a' - 'A';
+    return result;
+}
+
 std::vector<std::string_view> nearest_spellings(std::string_view word,
                                                 std::span<const std::string_view> names) {
     const std::string wanted = lowercase(word);

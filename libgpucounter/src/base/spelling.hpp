@@ -1,10 +1,14 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace gpuc {
+
+// ASCII only, whatever the locale.
+std::string uppercase(std::string_view text);
 
 // Up to three of `names` that `word` may have meant, in their order: those fewest slips away or, failing
 // that, those that contain it. Letter case is ignored.

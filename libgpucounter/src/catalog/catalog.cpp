@@ -13,15 +13,6 @@
 namespace gpuc {
 namespace {
 
-// Event names are in capitals.
-std::string uppercase(std::string_view text) {
-    std::string upper(text);
-    for (char& c : upper)
-        if (c >= 'a' && c <= 'z')
-            c -= 'a' - 'A';
-    return upper;
-}
-
 bool at_least(std::string_view generation, std::string_view first) {
     return !generation.empty() && generation_index(generation) >= generation_index(first);
 }
@@ -83,7 +74,7 @@ uint32_t Catalog::max_waves_per_cu() const {
 }
 
 const Event* Catalog::event(std::string_view name) const {
-    const std::string upper = uppercase(name);
+    const std::string upper = uppercase(name); // as all event names are
     const auto found = std::ranges::lower_bound(events_by_name_, std::string_view(upper), {},
                                                 [this](uint32_t index) { return events_[index].name; });
     return found != events_by_name_.end() && events_[*found].name == upper ? &events_[*found] : nullptr;

@@ -1,5 +1,6 @@
 #include "catalog/names.hpp"
 
+#include "base/byte_order_mark.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
@@ -51,8 +52,7 @@ CounterFile parse_counter_file(std::string_view text, std::string_view file) {
         fail(EFBIG, "{} is larger than a counter file may be (1 MiB)", file);
     if (text.find('\0') != std::string_view::npos)
         fail(EINVAL, "{} is not UTF-8 text. Save it as UTF-8 or ASCII.", file);
-    if (text.starts_with("\xEF\xBB\xBF"))
-        text.remove_prefix(3);
+    text = without_byte_order_mark(text);
 
     CounterFile result;
     const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';

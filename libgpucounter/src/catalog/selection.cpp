@@ -220,7 +220,8 @@ private:
             return std::nullopt;
         const Metric* metric =
             catalog_.metric(name) ? catalog_.metric(name) : Catalog::of("gfx9").metric(name);
-        return single({{found->event}, Input::Kind::derived}, found->event, metric ? metric->unit : "");
+        const std::string unit = name.ends_with(']') ? "count" : ""; // one instance of an event
+        return single({{found->event}, Input::Kind::derived}, found->event, metric ? metric->unit : unit);
     }
 
     std::optional<Selected> look_up_event(Reference reference, std::string_view suffix = {}) const {

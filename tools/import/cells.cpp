@@ -1,0 +1,220 @@
+#include "tools/import/cells.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace gpuc::import {
+namespace {
+
+using recording::Kind;
+namespace flag = recording::flag;
+
+// About 146 years, and far enough from overflow.
+constexpr uint64_t max_time_ns = uint64_t{1} << 62;
+
+// Where "__k1_Hawaii" starts in a CodeXL name.
+size_t codexl_suffix(std::string_view name) {
+    const size_t at = name.rfind("__k");
+    if (at == std::string_view::npos || at == 0)
+        return name.size();
+    const std::string_view rest = name.substr(at + 3);
+    return rest.find('_') != std::string_view::npos && parse_number<unsigned>(rest.substr(0, rest.find('_')))
+               ? at
+               : name.size();
+}
+
+// 0 for a word that is no flag.
+uint32_t flag_named(std::string_view word) {
+    static const auto by_word = [] {
+        std::map<std::string, uint32_t> bits = {{"host_time", flag::host_time}};
+        for (uint32_t bit = 1; bit != 0; bit <<= 1)
+            if (const std::string name = recording::flag_words(bit); !name.empty())
+                bits[name] = bit;
+        return bits;
+    }();
+    const auto found = by_word.find(lowercase(word));
+    return found == by_word.end() ? 0 : found->second;
+}
+
+Kind transfer_named(std::string_view method) {
+    constexpr std::pair<std::string_view, Kind> words[] = {{"hosttodevice", Kind::write},
+                                                           {"devicetohost", Kind::read},
+                                                           {"write", Kind::write},
+                                                           {"read", Kind::read},
+                                                           {"fill", Kind::fill},
+                                                           {"unmap", Kind::unmap},
+                                                           {"map", Kind::map},
+                                                           {"migrate", Kind::migrate}};
+    const std::string lower = lowercase(method);
+    for (const auto& [word, kind] : words)
+        if (lower.find(word) != std::string::npos)
+            return kind;
+    return Kind::copy;
+}
+
+// "1024x768", "{1024; 768; 1}" or "{ 1024  768  1}"; anything else is one number.
+Fields extents_of(std::string_view text) {
+    const bool braced = text.starts_with('{') && text.ends_with('}');
+    if (braced)
+        text = text.substr(1, text.size() - 2);
+    Fields parts;
+    while (!text.empty()) {
+        const size_t end = std::min(text.find_first_of(braced ? " \t,;|" : "xX"), text.size());
+        if (end > 0 || !braced)
+            parts.push_back(trim(text.substr(0, end)));
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return parts;
+}
+
+} // namespace
+
+std::string_view Cells::text(Role role) const {
+    const std::optional<size_t> column = columns_.of(role);
+    return column && *column < fields_.size() ? fields_[*column] : std::string_view();
+}
+
+std::optional<uint64_t> Cells::whole(Role role) const {
+    return columns_.of(role) ? numbers_.whole(text(role), title(role)) : std::nullopt;
+}
+
+uint32_t Cells::id(Role role) const {
+    const uint64_t value = whole(role).value_or(0);
+    if (value > UINT32_MAX)
+        fail(ERANGE, "{} is {}, which is too large", title(role), value);
+    return value;
+}
+
+std::string Cells::name() const {
+    std::string_view name = text(Role::name);
+    if (name.starts_with('\'')) // our export's guard against spreadsheet formulas
+        name.remove_prefix(1);
+    if (columns_.tool() == Tool::codexl)
+        name = name.substr(0, codexl_suffix(name));
+    for (const std::string_view suffix : {" [clone .kd]", ".kd"})
+        if (columns_.tool() != Tool::gpucounter && name.ends_with(suffix))
+            name.remove_suffix(suffix.size());
+    if (name.empty())
+        fail(EINVAL, "{} is empty. Remove rows that are no commands, such as totals.", title(Role::name));
+    return std::string(name);
+}
+
+std::string_view Cells::chip_hint() const {
+    const std::string_view name = text(Role::name);
+    if (columns_.tool() != Tool::codexl || codexl_suffix(name) == name.size())
+        return {};
+    return name.substr(name.find('_', codexl_suffix(name) + 3) + 1);
+}
+
+Kind Cells::kind() const {
+    if (columns_.tool() != Tool::gpucounter) {
+        const bool transfer = is_blank(text(Role::global)) && !is_blank(text(Role::bytes));
+        return transfer ? transfer_named(text(Role::name)) : Kind::kernel;
+    }
+    for (auto kind = Kind::kernel; is_device_command(kind);
+         kind = static_cast<Kind>(static_cast<int>(kind) + 1))
+        if (equal_ignoring_case(text(Role::kind), kind_name(kind)))
+            return kind;
+    fail(EINVAL, "{} is '{}', not kernel, read, write or another kind of command", title(Role::kind),
+         text(Role::kind).substr(0, 40));
+}
+
+Cells::Size Cells::size(Role whole_size, Role x) const {
+    Size size;
+    if (!is_blank(text(whole_size))) {
+        const Fields parts = extents_of(text(whole_size));
+        if (parts.size() > size.extent.size() || std::ranges::any_of(parts, is_blank))
+            fail(EINVAL, "{} is '{}', which is no size", title(whole_size), text(whole_size).substr(0, 40));
+        for (const std::string_view part : parts)
+            size.extent[size.dimensions++] = numbers_.whole(part, title(whole_size)).value();
+    } else {
+        for (auto axis = static_cast<int>(x); size.dimensions < 3 && !is_blank(text(static_cast<Role>(axis)));
+             ++axis)
+            size.extent[size.dimensions++] = whole(static_cast<Role>(axis)).value();
+    }
+    // Other tools give three dimensions whatever the dispatch had.
+    while (columns_.tool() != Tool::gpucounter && size.dimensions > 1 &&
+           size.extent[size.dimensions - 1] <= 1)
+        size.extent[--size.dimensions] = 0;
+    return size;
+}
+
+Shape Cells::shape() const {
+    Shape shape;
+    shape.kind = kind();
+    shape.name = name();
+    shape.device = text(Role::device);
+    shape.queue = text(Role::queue);
+    shape.pid = id(Role::pid);
+    shape.tid = id(Role::tid);
+    if (shape.kind != Kind::kernel)
+        return shape;
+
+    const Size global = size(Role::global, Role::global_x), local = size(Role::local, Role::local_x);
+    shape.dimensions = global.dimensions ? std::max(global.dimensions, local.dimensions) : 0;
+    for (size_t axis = 0; axis < shape.dimensions; ++axis) {
+        shape.global[axis] = axis < global.dimensions ? global.extent[axis] : 1;
+        shape.local[axis] = axis < local.dimensions ? local.extent[axis] : local.dimensions > 0;
+    }
+    shape.wave_size = id(Role::wave_size);
+    shape.local_bytes = whole(Role::local_bytes).value_or(recording::unknown);
+    shape.private_bytes = whole(Role::private_bytes).value_or(recording::unknown);
+    shape.vgprs = whole(Role::vgprs).value_or(recording::unknown);
+    shape.sgprs = whole(Role::sgprs).value_or(recording::unknown);
+    return shape;
+}
+
+std::optional<uint64_t> Cells::time(Role role, bool& lost) const {
+    if (const std::optional<Number> number = numbers_.read(text(role), true); number && number->rounded) {
+        lost = true;
+        return std::nullopt;
+    }
+    const std::optional<uint64_t> ns = whole(role);
+    if (ns > max_time_ns)
+        fail(ERANGE, "{} is {}, which is too large for a time in ns", title(role), *ns);
+    return ns;
+}
+
+std::optional<uint64_t> Cells::duration(bool& lost) const {
+    const std::string_view cell = text(Role::duration_ms);
+    if (is_blank(cell))
+        return time(Role::duration_ns, lost);
+    const std::optional<Number> ms = numbers_.read(cell);
+    if (!ms || ms->value < 0 || ms->value * 1e6 > max_time_ns)
+        fail(EINVAL, "{} is '{}', which is no time in ms", title(Role::duration_ms), cell.substr(0, 40));
+    return std::llround(ms->value * 1e6);
+}
+
+uint32_t Cells::flags() const {
+    uint32_t flags = flag::imported;
+    if (equal_ignoring_case(text(Role::time_source), "host"))
+        flags |= flag::host_time;
+    if (text(Role::flags).empty())
+        return flags;
+    for (const std::string_view word : split(text(Role::flags), ' '))
+        flags |= flag_named(word);
+    return flags;
+}
+
+Row Cells::row(bool& times_lost) const {
+    Row row = {.flags = flags(), .bytes = whole(Role::bytes).value_or(recording::unknown)};
+    bool lost = false;
+    const std::optional<uint64_t> start = time(Role::start, lost), end = time(Role::end, lost);
+    std::optional<uint64_t> length = duration(lost);
+    if (!length && start && end)
+        length = *start > 0 && *end > *start ? *end - *start : 0;
+    if (length > 0) {
+        row.start_ns = start.value_or(not_measured);
+        row.duration_ns = *length;
+    } else if (length || lost) {
+        row.flags |= flag::bad_timestamps;
+    }
+    times_lost |= lost;
+    return row;
+}
+
+} // namespace gpuc::import

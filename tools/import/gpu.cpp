@@ -1,0 +1,150 @@
+#include "tools/import/gpu.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "kmod/hw/tables.h"
+#include "tools/analyze/targets.hpp"
+#include "tools/import/numbers.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+namespace gpuc::import {
+namespace {
+
+// Title keys, as releases of rocprofiler-compute and then rocprofv3 have them.
+constexpr std::string_view chip_keys = "gpuarch gpusoc name";
+constexpr std::string_view unit_keys = "cupergpu numcu cucount";
+
+class Description {
+public:
+    Description(const Table& table, const Fields& fields, Numbers& numbers) : numbers_(numbers) {
+        for (size_t i = 0; i < fields.size(); ++i)
+            cells_.emplace(title_key(table.titles()[i]), fields[i]);
+    }
+
+    std::string_view text(std::string_view keys) const {
+        for (const std::string_view key : split(keys, ' '))
+            if (const auto found = cells_.find(key); found != cells_.end())
+                return found->second;
+        return {};
+    }
+
+    Gpu gpu() const {
+        Gpu gpu = {.name = std::string(text("gpumodel productname name")), .topology = {}};
+        Topology& topology = gpu.topology;
+        topology.compute_units = small(unit_keys);
+        topology.shader_engines = small("sepergpu numse numshaderbanks");
+        topology.l2_channels = small("totall2chan l2banks");
+        topology.wave_size = small("wavesize wavefrontsize");
+        topology.shader_mhz = small("maxsclk sclk maxengineclkfcompute");
+        topology.memory_mhz = small("maxmclk mclk");
+        topology.peak_bytes_per_second = number("hbmbw") * 1e9;
+        set_chip(gpu, text(chip_keys));
+        return gpu;
+    }
+
+private:
+    // 0 if it is not given.
+    double number(std::string_view keys, bool whole = false) const {
+        const std::string_view cell = text(keys);
+        if (is_blank(cell))
+            return 0;
+        const std::optional<Number> read = numbers_.read(cell, whole);
+        if (!read || read->value < 0 || read->value > 1e6)
+            fail(EINVAL, "'{}' cannot be the GPU's {}", cell.substr(0, 40), split(keys, ' ')[0]);
+        return read->value;
+    }
+    uint32_t small(std::string_view keys) const { return number(keys, true); }
+
+    Numbers& numbers_;
+    std::map<std::string, std::string_view, std::less<>> cells_;
+};
+
+bool describes_gpus(const Fields& titles) {
+    const std::vector<std::string_view> keys = split(unit_keys, ' ');
+    return std::ranges::any_of(
+        titles, [&](std::string_view title) { return std::ranges::count(keys, title_key(title)) > 0; });
+}
+
+// rocprofv3 writes "Agent 2" or "2".
+bool ran_on(const Sheet& sheet, std::string_view node) {
+    return std::ranges::any_of(sheet.shapes,
+                               [&](const Shape& shape) { return split(shape.device, ' ').back() == node; });
+}
+
+} // namespace
+
+Gpu read_gpu(std::string_view text, const std::string& file, const Sheet& sheet, char decimal_mark) {
+    const Table table(
+        text, file, [](const Fields& titles) { return describes_gpus(titles); }, "cu_per_gpu or Cu_Count");
+    std::vector<Gpu> all, used;
+    Numbers::settle(file, table.separator(), decimal_mark, [&](Numbers& numbers) {
+        all.clear();
+        used.clear();
+        table.for_each_row([&](size_t line, const Fields& fields) {
+            numbers.set_line(line);
+            const Description row(table, fields, numbers);
+            if (equal_ignoring_case(row.text("agenttype"), "CPU"))
+                return;
+            all.push_back(row.gpu());
+            if (ran_on(sheet, row.text("logicalnodeid nodeid")))
+                used.push_back(all.back());
+        });
+    });
+    const std::vector<Gpu>& candidates = used.empty() ? all : used;
+    if (candidates.empty())
+        fail(EINVAL, "{} describes no GPU", file);
+    if (!std::ranges::all_of(candidates, [&](const Gpu& gpu) { return gpu == candidates[0]; }))
+        fail(EINVAL,
+             "{} describes different GPUs, and the rows do not keep to one. Import each GPU's rows apart.",
+             file);
+    return candidates[0];
+}
+
+std::string gpu_file_beside(const std::string& csv_path, Tool tool) {
+    std::vector<std::string> candidates;
+    for (const std::string_view kind : {"counter_collection.csv", "kernel_trace.csv"})
+        if (csv_path.ends_with(kind))
+            candidates.push_back(csv_path.substr(0, csv_path.size() - kind.size()) + "agent_info.csv");
+    if (tool != Tool::gpucounter)
+        candidates.push_back(std::filesystem::path(csv_path).replace_filename("sysinfo.csv"));
+    std::error_code unreadable;
+    for (const std::string& path : candidates)
+        if (std::filesystem::exists(path, unreadable))
+            return path;
+    return {};
+}
+
+bool set_chip(Gpu& gpu, std::string_view chip) {
+    Topology& topology = gpu.topology;
+    topology.chip = lowercase(chip.substr(0, chip.find(':'))); // without features, as in gfx90a:xnack-
+    const gpuc_chip* known = gpuc_chip_by_name(topology.chip.c_str());
+    topology.generation = known ? known->generation->name : "";
+    if (!known)
+        return false;
+    topology.chip = known->name;
+    // From gfx10 it is the kernel's choice.
+    if (known->generation->major < 10)
+        topology.wave_size = 64;
+    return true;
+}
+
+void set_target(Gpu& gpu, std::string_view name) {
+    Gpu named;
+    if (!set_chip(named, name))
+        set_chip(named, analyze::find_target(name).chip->name);
+    // What a file said of another chip does not hold for this one.
+    if (named.topology.chip != gpu.topology.chip)
+        gpu = named;
+    const std::optional<analyze::Card> card = analyze::card_named(name);
+    if (!card)
+        return;
+    gpu.name = card->name;
+    gpu.topology.compute_units = card->compute_units;
+    gpu.topology.shader_mhz = card->mhz;
+    gpu.topology.peak_bytes_per_second = card->bytes_per_second;
+}
+
+} // namespace gpuc::import
