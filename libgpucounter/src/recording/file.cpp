@@ -169,6 +169,7 @@ format::Chunk* SharedFile::map(uint64_t offset, uint32_t size) noexcept {
         stop(errno);
         return nullptr;
     }
+    retire_before(offset);
     char* chunk = base + offset % window_step;
     // One call is much cheaper than a fault per page. Kernels before 5.14 refuse it, and take the faults.
     advise(chunk, sizeof(format::Chunk) + size, MADV_POPULATE_WRITE);
@@ -182,9 +183,19 @@ bool SharedFile::was_cut() noexcept {
            (fstat(descriptor(), &status) == 0 && static_cast<uint64_t>(status.st_size) < written_end);
 }
 
-void SharedFile::retire(format::Chunk* chunk) noexcept {
-    const KeepErrno keep;
-    advise(chunk, chunk->size, MADV_DONTNEED);
+// Takes old chunks out of this process's resident memory; they can still be written to. Each call interrupts
+// the program's other threads, so it is made for many chunks at once.
+void SharedFile::retire_before(uint64_t offset) noexcept {
+    constexpr uint64_t step = 8 << 20;
+    static_assert(window_step % step == 0);
+    for (uint64_t begin = retired_end_; begin + step + step / 4 <= offset; begin = retired_end_) {
+        char* base = windows_[begin / window_step];
+        if (!retired_end_.compare_exchange_strong(begin, begin + step) || !base)
+            continue;
+        const bool last_in_window = (begin + step) % window_step == 0;
+        advise(base + begin % window_step, last_in_window ? step + window_size - window_step : step,
+               MADV_DONTNEED);
+    }
 }
 
 bool SharedFile::abandon_mapping(const void* address) noexcept {

@@ -26,8 +26,6 @@ public:
     uint64_t append(format::Chunk& chunk, std::string_view payload, uint64_t boundary = 0) noexcept;
     // Memory for the command chunk at `offset`, ready to be written to, or null after a failure.
     format::Chunk* map(uint64_t offset, uint32_t size) noexcept;
-    // Takes a full chunk out of this process's resident memory. It can still be written to.
-    static void retire(format::Chunk* chunk) noexcept;
 
     // The errno that has stopped this process from appending, or 0.
     int error() const { return error_.load(std::memory_order_relaxed); }
@@ -47,6 +45,7 @@ private:
     uint64_t reserve(format::Chunk& chunk, uint64_t boundary) noexcept;
     char* window(size_t index) noexcept;
     bool write_chunk(uint64_t offset, const format::Chunk& chunk, std::string_view payload) noexcept;
+    void retire_before(uint64_t offset) noexcept;
     void stop(int error) noexcept;
 
     std::string path_;
@@ -54,6 +53,7 @@ private:
     dev_t device_ = 0;
     ino_t inode_ = 0;
     std::atomic<int> error_ = 0;
+    std::atomic<uint64_t> retired_end_ = 0;
     std::array<std::atomic<char*>, 4096> windows_ = {};
     format::Header* header_ = nullptr;
 };

@@ -177,10 +177,10 @@ bool Stream::withdraw(Entry entry) {
     return true;
 }
 
-// A chunk is about an eighth of what came before it, so that the unused end of the last one stays a small
+// A chunk is at most a quarter of what came before it, so that the unused end of the last one stays a small
 // share. Chunks that are aligned powers of two take the kernel half as long to supply.
 bool Stream::grow(uint64_t bytes) {
-    const uint64_t block = std::bit_floor(std::clamp<uint64_t>(total_ / 8, 2 << 10, 256 << 10));
+    const uint64_t block = std::bit_floor(std::clamp<uint64_t>(total_ / 4, 2 << 10, 256 << 10));
     // Wide rows would waste much of so small a chunk.
     const bool aligned = bytes <= block / 16;
     const uint64_t size = aligned ? block / 2 : std::max(block / bytes, uint64_t{1}) * bytes;
@@ -197,10 +197,7 @@ bool Stream::grow(uint64_t bytes) {
     format::Chunk* mapped = offset ? file_.map(offset, chunk.size) : nullptr;
     if (!mapped)
         return false;
-    // The chunk just filled stays resident: its last commands are still in flight.
-    if (previous_ && previous_->size >= 32 << 10)
-        SharedFile::retire(previous_);
-    previous_ = std::exchange(chunk_, mapped);
+    chunk_ = mapped;
     capacity_ = chunk.size;
     used_ = 0;
     total_ += chunk.size;

@@ -145,7 +145,6 @@ private:
     Id id_;
     uint32_t pid_, tid_;
     format::Chunk* chunk_ = nullptr;
-    format::Chunk* previous_ = nullptr;
     uint32_t capacity_ = 0, used_ = 0, latest_ = 0;
     uint64_t total_ = 0;
 };

@@ -7,6 +7,10 @@
 
 namespace gpuc::trace {
 
+inline size_t hash_handle(const void* handle, unsigned bits) {
+    return uint64_t{reinterpret_cast<uintptr_t>(handle)} * 0x9e3779b97f4a7c15 >> (64 - bits);
+}
+
 // From OpenCL handles to our state. Every dispatch looks here, so reading takes no lock and writes nothing.
 // Writers must exclude each other. Nothing is removed: a runtime soon reuses an address, which replaces it.
 template <typename T>
@@ -38,8 +42,7 @@ private:
 
         // The handle's slot, or the free one where it belongs.
         Slot& slot_for(const void* handle) {
-            size_t index = uint64_t{reinterpret_cast<uintptr_t>(handle)} * 0x9e3779b97f4a7c15 >> (64 - bits);
-            for (;; index = (index + 1) & (slots.size() - 1))
+            for (size_t index = hash_handle(handle, bits);; index = (index + 1) & (slots.size() - 1))
                 if (const void* held = slots[index].handle.load(std::memory_order_relaxed);
                     held == handle || !held)
                     return slots[index];

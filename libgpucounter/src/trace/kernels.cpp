@@ -185,6 +185,7 @@ cl_int dispatch(const Launch& launch, Enqueue enqueue) {
         return enqueue(launch.event);
     }
 
+    queue->before_recording();
     Thread& thread = Thread::current();
     const recording::Entry entry = begin_dispatch(thread, *queue, *kernel, launch);
     return queue->enqueue(thread, entry, launch.wait_count, launch.event, [&](cl_event* event) {

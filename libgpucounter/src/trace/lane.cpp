@@ -9,6 +9,7 @@ namespace flag = recording::flag;
 
 // Up to this many commands of an out-of-order queue are all looked at, on every occasion.
 constexpr size_t short_backlog = 8;
+constexpr unsigned recent_bits = 10;
 
 // Only the collector writes these, so no atomic addition is needed.
 void increment(std::atomic<uint64_t>& counter) {
@@ -56,9 +57,15 @@ bool Lane::holds(cl_event event) {
     return held;
 }
 
+cl_event& Lane::recent_slot(cl_event event) {
+    return recently_finished_[hash_handle(event, recent_bits)];
+}
+
 void Lane::take_added() {
     for (const uint64_t added = added_.load(std::memory_order_acquire); taken_ < added;) {
         backlog_.push_back(head_->commands[taken_ % block_size]);
+        if (!recently_finished_.empty()) [[unlikely]]
+            recent_slot(backlog_.back().event) = nullptr;
         if (++taken_ % block_size == 0)
             delete std::exchange(head_, head_->next);
     }
@@ -79,7 +86,7 @@ void Lane::pass(const Occasion& occasion) {
             backlog_.pop_front();
     while (!backlog_.empty() && finish_if_ended(backlog_.front(), occasion))
         backlog_.pop_front();
-    if (!in_order || occasion.scan_all)
+    if (!backlog_.empty() && (!in_order || occasion.scan_all))
         collect_out_of_order(occasion);
 }
 
@@ -89,6 +96,9 @@ void Lane::collect_out_of_order(const Occasion& occasion) {
         std::erase_if(backlog_, [&](const Pending& command) { return finish_if_ended(command, occasion); });
         full_scan_at_ = 2 * backlog_.size() + block_size;
     } else if (occasion.event) {
+        recently_finished_.resize(size_t{1} << recent_bits);
+        if (recent_slot(occasion.event) == occasion.event)
+            return;
         const auto known = std::ranges::find(backlog_, occasion.event, &Pending::event);
         if (known != backlog_.end() && finish_if_ended(*known, occasion))
             backlog_.erase(known);
@@ -141,6 +151,8 @@ bool Lane::finish_if_ended(const Pending& command, const Occasion& occasion) {
         previous_ = {.raw = raw, .entry = {}};
         finish_untimed(command, occasion);
     }
+    if (!recently_finished_.empty()) [[unlikely]]
+        recent_slot(command.event) = command.event;
     increment(finished_);
     let_go(command.event, occasion);
     return true;

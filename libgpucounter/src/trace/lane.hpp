@@ -67,6 +67,7 @@ private:
     void leave(unsigned served);
     void pass(const Occasion& occasion);
     void take_added();
+    cl_event& recent_slot(cl_event event);
     void collect_out_of_order(const Occasion& occasion);
     cl_int status_of(cl_event event, const Occasion& occasion);
     bool is_off_limits(cl_event event, const Occasion& occasion);
@@ -92,6 +93,8 @@ private:
     std::deque<Pending> backlog_;
     std::vector<cl_event> spent_; // finished, but a callback is outstanding
     size_t full_scan_at_ = 0;
+    // Of an out-of-order queue, by hash: events that are known not to be in the backlog, to spare a search.
+    std::vector<cl_event> recently_finished_;
     TimedCommand previous_;
     uint64_t previous_end_ns_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "opencl/object.hpp"
 
+#include <csignal>
 #include <cstdlib>
 
 namespace gpuc::trace {
@@ -10,6 +11,19 @@ namespace {
 // Between an enqueue and its wait the command may have ended unseen, or not yet started. A host time is kept
 // only if that gap is below this, or below an eighth of the wait.
 constexpr uint64_t negligible_gap_ns = 50'000;
+
+// A signal is blocked while its own handler runs.
+bool in_signal_handler() {
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    for (int signal = 1; signal < NSIG; ++signal) {
+        struct sigaction action{};
+        if (sigismember(&blocked, signal) == 1 && sigaction(signal, nullptr, &action) == 0 &&
+            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+            return true;
+    }
+    return false;
+}
 
 } // namespace
 
@@ -73,8 +87,11 @@ Lane& Queue::add_lane(const Thread& thread) {
 }
 
 void Queue::add_for_host_timing(Lane& lane, const Pending& command, bool waits) {
+    const bool may_wait = waits && (!session->settings.wait_each || unset_user_events > 0);
+    // A measured dispatch's call also holds its other passes, and the wait for the device's lock.
+    const bool alone = !may_wait && !unseen_work_ && !session->meter && idle();
     lone_since_ns_ = now_ns();
-    lone_ = !waits && !unseen_work_ && idle() ? command.event : nullptr;
+    lone_ = alone ? command.event : nullptr;
     lane.add(command);
     if (session->settings.wait_each)
         wait_if_safe();
@@ -87,7 +104,7 @@ void Queue::wait_if_safe() {
 
 // The blocking command would wait for the lone one anyway. Waiting here lets the host time both.
 void Queue::before_blocking() {
-    if (in_order_ && (lone_ || (unseen_work_ && device_->wants_host_times())))
+    if (in_order_ && lone_)
         wait_if_safe();
 }
 
@@ -155,6 +172,9 @@ void Queue::collect_released() {
 // Nothing is waited for: the program did not wait either. An event of a released queue may be all that keeps
 // its context, and taking that apart this late can crash a runtime.
 void Queue::collect_at_exit() {
+    // The signal may have come while this thread held one of the runtime's locks.
+    if (in_signal_handler())
+        return;
     for (Queue* queue = newest_; queue; queue = queue->older_)
         queue->collect_own({.scan_all = true, .keep_events = queue->references_ <= 0});
 }

@@ -66,6 +66,12 @@ public:
         forget_lone();
     }
 
+    // Before the entry of a command that is recorded is begun.
+    void before_recording() {
+        if (session->settings.wait_each && unseen_work_) [[unlikely]]
+            wait_if_safe();
+    }
+
     // Around a command that blocks, recorded or not.
     void before_blocking();
     void after_blocking();

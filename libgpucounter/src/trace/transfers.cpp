@@ -14,6 +14,7 @@ cl_int record(const Entrance& entrance, Queue& queue, const Transfer& transfer, 
         queue.pass_by(events.wait_count);
         return enqueue(events.event);
     }
+    queue.before_recording();
     Thread& thread = Thread::current();
     const SiteKey key = {.subject = entrance.name,
                          .place =

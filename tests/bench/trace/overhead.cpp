@@ -74,9 +74,10 @@ public:
         fmt::print("\n");
     }
 
-    void whole_tree() {
-        const std::vector<Cost> costs = compare({"", "1", "finish", "100"}, tools_.size());
-        fmt::print("  CPU time of the whole process tree: {:.1f} ms", costs[ours].tree_ms);
+    void whole_tree(const char* count) {
+        const std::vector<Cost> costs = compare({"", "1", "finish", "100", "", count}, tools_.size());
+        fmt::print("  CPU time of the whole process tree, {} dispatches: {:.1f} ms", count,
+                   costs[ours].tree_ms);
         if (costs.size() <= peer_trace)
             return fmt::print("; set PEER=cliloader to compare\n");
         const double share = costs[ours].tree_ms / costs[peer_trace].tree_ms;
@@ -162,7 +163,8 @@ int main(int argc, char** argv) {
         bench.floor();
         for (const Case& which : cases)
             bench.added_time(which);
-        bench.whole_tree();
+        bench.whole_tree("100000");
+        bench.whole_tree("1000000");
         bench.ten_million();
     } catch (const std::exception& error) {
         warn(error.what());

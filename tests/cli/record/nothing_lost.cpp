@@ -63,6 +63,20 @@ Test(nothing_lost, what_never_ended_is_flagged) {
     expect_equal(exited.sizes(flag::unfinished), "281-300");
 }
 
+// Dispatch 257 was the last to collect, and saw 237 end.
+Test(nothing_lost, exit_from_a_signal_handler_keeps_out_of_the_runtime) {
+    const Recorded run(null_driver("lag=20"), workload({"ending", "300", "none", "handler"}));
+    expect_equal(run.result.status, SIGTERM);
+    expect_equal(run.sizes(), "1-237");
+    expect_equal(run.sizes(flag::unfinished), "238-300");
+}
+
+Test(nothing_lost, one_command_ends_amid_many_that_wait) {
+    const Recorded run(pocl(), workload({"middle"}));
+    expect_equal(run.sizes(), "100");
+    expect_equal(run.sizes(flag::unfinished), "1-99 101-200");
+}
+
 Test(nothing_lost, threads) {
     for (const char* queues : {"own", "shared"}) {
         for (const char* switches : {"count", "count,lag=50"}) {

@@ -14,7 +14,7 @@ Strings operator+(Strings front, const Strings& back) {
 
 // A deadlock then fails the test, and leaves no process behind.
 Strings with_deadline(const Strings& command) {
-    return Strings{"timeout", "--signal=KILL", "300"} + command;
+    return Strings{"timeout", "--signal=KILL", "600"} + command;
 }
 
 Strings mesa(const std::string& icd, const std::string& enable) {

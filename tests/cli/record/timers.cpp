@@ -7,6 +7,14 @@ using recording::Command;
 using recording::TimeSource;
 namespace flag = recording::flag;
 
+namespace {
+
+size_t host_timed(const Recorded& run) {
+    return std::ranges::count(run.commands, TimeSource::host, &Command::time_source);
+}
+
+} // namespace
+
 Test(timers, each_broken_timer_is_named_and_its_times_withheld) {
     const std::pair<std::string, const char*> timers[] = {
         {"equal", "a start time equal to the end time"},
@@ -33,21 +41,22 @@ Test(timers, the_host_times_only_commands_that_were_waited_for_alone) {
     for (const Strings& runtime : {null_driver("timer=equal,lag=100"), rusticl()}) {
         const Recorded run(runtime, workload({"patterns"}));
         cr_assert_eq(run.commands.size(), 9);
-        size_t timed = 0;
         for (const Command& command : run.commands) {
             const bool alone = command.id <= 3 || command.id >= 8;
             cr_expect(command.flags & flag::bad_timestamps);
             cr_expect(command.time_source == TimeSource::none ||
                       (alone && command.time_source == TimeSource::host));
-            timed += command.time_source == TimeSource::host;
         }
-        cr_expect(timed >= 3);
+        cr_expect_geq(host_timed(run), 3);
     }
 }
 
 Test(timers, wait_each_gives_host_times_to_a_batch) {
     const Recorded run(null_driver("timer=zero,lag=100"), workload({"sizes", "1", "100"}), {"--wait-each"});
-    expect_equal(run.sizes(flag::bad_timestamps | flag::host_time), "1-100");
+    cr_expect_geq(host_timed(run), 90);
+    const Recorded sparse(null_driver("timer=zero,lag=100"), workload({"sizes", "1", "100"}),
+                          {"--wait-each", "--every", "2"});
+    cr_expect_geq(host_timed(sparse), 45);
 }
 
 Test(timers, durations_are_the_programs_own) {

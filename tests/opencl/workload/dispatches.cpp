@@ -1,6 +1,7 @@
 // Kernels, their shapes and their builds.
 #include "tests/opencl/workload/app.hpp"
 
+#include <dlfcn.h>
 #include <gpucounter.h>
 
 #include <atomic>
@@ -121,6 +122,22 @@ void builds(const Arguments&) {
     app.print_sum();
 }
 
+// CLBlast is loaded by name, so that only the deep tests need it.
+void clblast(const Arguments&) {
+    using Axpy =
+        int(size_t, float, cl_mem, size_t, size_t, cl_mem, size_t, size_t, cl_command_queue*, cl_event*);
+    auto* axpy = reinterpret_cast<Axpy*>(dlsym(dlopen("libclblast.so.1", RTLD_NOW), "CLBlastSaxpy"));
+    if (!axpy)
+        throw std::runtime_error("CLBlast is not installed");
+    const gpuc::test::OpenCl cl;
+    const Owned<cl_mem> x = cl.buffer(std::vector<float>(1000, 2)),
+                        y = cl.buffer(std::vector<float>(1000, 1));
+    cl_command_queue queue = cl.queue.get();
+    for (int i = 0; i < 10; ++i)
+        CHECK(axpy(1000, 3, x.get(), 0, 1, y.get(), 0, 1, &queue, nullptr));
+    std::printf("%g\n", cl.read<float>(y.get(), 1000).back());
+}
+
 void marks(const Arguments&) {
     gpuc_range_push("outer");
     const App app;
@@ -146,6 +163,7 @@ void add_dispatch_scenarios(Scenarios& scenarios) {
                       {"own-times", own_times},
                       {"two-devices", two_devices},
                       {"builds", builds},
+                      {"clblast", clblast},
                       {"marks", marks},
                       {"platform-only", [](const Arguments&) { gpuc::test::OpenCl::first_device(); }}});
 }

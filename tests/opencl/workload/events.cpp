@@ -90,6 +90,22 @@ void gated(const Arguments& arguments) {
     CHECK(clReleaseEvent(last));
 }
 
+// On an out-of-order queue, sizes 1 to 200 but for 100 wait on a user event that is never set. The program
+// waits for 100, and dies.
+void middle(const Arguments&) {
+    const App app;
+    const Owned<cl_command_queue> queue = app.make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event gate = clCreateUserEvent(app.context.get(), nullptr),
+             own_gate = clCreateUserEvent(app.context.get(), nullptr);
+    cl_event chosen = nullptr;
+    for (size_t size = 1; size <= 200; ++size)
+        App::launch(queue.get(), app.first.get(), size, size == 100 ? &chosen : nullptr,
+                    size == 100 ? own_gate : gate);
+    CHECK(clSetUserEventStatus(own_gate, CL_COMPLETE));
+    CHECK(clWaitForEvents(1, &chosen));
+    std::_Exit(0);
+}
+
 // Enqueues sizes 2 to 200 while holding a lock that size 1's callback is waiting for.
 void locked_callback(const Arguments&) {
     static std::mutex mutex;
@@ -142,6 +158,7 @@ void add_event_scenarios(Scenarios& scenarios) {
     scenarios.insert({{"properties", properties},
                       {"refusals", refusals},
                       {"gated", gated},
+                      {"middle", middle},
                       {"locked-callback", locked_callback},
                       {"callback-chain", callback_chain}});
 }

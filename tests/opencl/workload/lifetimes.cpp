@@ -49,6 +49,8 @@ void await(const App& app, const std::string& how, cl_event last) {
         std::exit(3);
     if (how == "abort")
         std::abort();
+    if (how == "handler")
+        std::signal(SIGTERM, std::exit); // NOLINT(bugprone-signal-handler): as real programs do
     if (how != "_exit")
         std::raise(how == "kill" ? SIGKILL : SIGTERM);
     _exit(4);
