@@ -76,18 +76,46 @@ void Lane::pass(const Occasion& occasion) {
         for (cl_event event : std::exchange(spent_, {}))
             let_go(event, occasion);
     take_added();
-    if (backlog_.empty())
+    if (backlog_.empty() || (occasion.event && collect_known(occasion)))
         return;
-
-    // In an in-order queue one question can answer for all.
     const bool in_order = queue_.in_order();
-    if (in_order && status_of(backlog_.back().event, occasion) == CL_COMPLETE)
-        while (!backlog_.empty() && finish(backlog_.front(), occasion))
-            backlog_.pop_front();
+    if (in_order)
+        collect_in_order(occasion);
     while (!backlog_.empty() && finish_if_ended(backlog_.front(), occasion))
         backlog_.pop_front();
     if (!backlog_.empty() && (!in_order || occasion.scan_all))
         collect_out_of_order(occasion);
+}
+
+// A program mostly waits for its oldest command, or one that has been collected. Nothing need be asked then.
+bool Lane::collect_known(const Occasion& occasion) {
+    if (backlog_.front().event == occasion.event && finish(backlog_.front(), occasion)) {
+        backlog_.pop_front();
+        return true;
+    }
+    recently_finished_.resize(size_t{1} << recent_bits);
+    return recent_slot(occasion.event) == occasion.event;
+}
+
+// In an in-order queue, one complete command answers for all before it. This finds at least half of them.
+size_t Lane::complete_prefix(const Occasion& occasion) {
+    const auto is_complete = [&](size_t count) {
+        return status_of(backlog_[count - 1].event, occasion) == CL_COMPLETE;
+    };
+    if (backlog_.empty() || is_complete(backlog_.size()))
+        return backlog_.size();
+    size_t count = 1;
+    while (count < backlog_.size() && is_complete(count))
+        count *= 2;
+    return count / 2;
+}
+
+void Lane::collect_in_order(const Occasion& occasion) {
+    for (size_t count = 0; count || (count = complete_prefix(occasion)); --count) {
+        if (!finish(backlog_.front(), occasion))
+            return;
+        backlog_.pop_front();
+    }
 }
 
 // A long backlog is gone through only when it has doubled, which keeps the cost per command constant.
@@ -96,9 +124,6 @@ void Lane::collect_out_of_order(const Occasion& occasion) {
         std::erase_if(backlog_, [&](const Pending& command) { return finish_if_ended(command, occasion); });
         full_scan_at_ = 2 * backlog_.size() + block_size;
     } else if (occasion.event) {
-        recently_finished_.resize(size_t{1} << recent_bits);
-        if (recent_slot(occasion.event) == occasion.event)
-            return;
         const auto known = std::ranges::find(backlog_, occasion.event, &Pending::event);
         if (known != backlog_.end() && finish_if_ended(*known, occasion))
             backlog_.erase(known);

@@ -44,7 +44,18 @@ public:
             tail_ = tail_->next = new Block;
         added_.store(count + 1, std::memory_order_release);
     }
-    bool collection_due() const { return added_.load(std::memory_order_relaxed) % block_size == 0; }
+
+    // Whether the owner should collect before it adds a command. Asking about one in flight takes a real
+    // driver a microsecond or so, and a program that waits now and then need never pay that.
+    bool collection_due(uint64_t enqueue_ns) {
+        const uint64_t count = added_.load(std::memory_order_relaxed);
+        const bool empty = count == released_.load(std::memory_order_relaxed);
+        if (!empty && count < due_count_ && enqueue_ns < due_ns_) [[likely]]
+            return false;
+        due_count_ = count + collect_every;
+        due_ns_ = enqueue_ns + collect_every_ns;
+        return !empty;
+    }
 
     // Any thread may collect. None ever waits for another: it leaves that one to look again.
     void collect(const Occasion& occasion) {
@@ -57,6 +68,7 @@ public:
     bool holds(cl_event event);
 
 private:
+    static constexpr uint64_t collect_every = 1024, collect_every_ns = 10'000'000;
     static constexpr size_t block_size = 64;
     struct Block {
         std::array<Pending, block_size> commands;
@@ -68,6 +80,9 @@ private:
     void pass(const Occasion& occasion);
     void take_added();
     cl_event& recent_slot(cl_event event);
+    bool collect_known(const Occasion& occasion);
+    size_t complete_prefix(const Occasion& occasion);
+    void collect_in_order(const Occasion& occasion);
     void collect_out_of_order(const Occasion& occasion);
     cl_int status_of(cl_event event, const Occasion& occasion);
     bool is_off_limits(cl_event event, const Occasion& occasion);
@@ -84,6 +99,7 @@ private:
     // The owner's end. Other threads pass through the fields above to reach their own lanes.
     alignas(64) Block* tail_;
     std::atomic<uint64_t> added_ = 0;
+    uint64_t due_count_ = 0, due_ns_ = 0;
 
     // The collector's, who is the thread that raised `requests_` from 0.
     std::atomic<unsigned> requests_ = 0;
@@ -93,7 +109,7 @@ private:
     std::deque<Pending> backlog_;
     std::vector<cl_event> spent_; // finished, but a callback is outstanding
     size_t full_scan_at_ = 0;
-    // Of an out-of-order queue, by hash: events that are known not to be in the backlog, to spare a search.
+    // By hash: events that are known not to be in the backlog, to spare a search.
     std::vector<cl_event> recently_finished_;
     TimedCommand previous_;
     uint64_t previous_end_ns_ = 0;

@@ -108,7 +108,7 @@ private:
     void add(Lane& lane, const Pending& command, bool waits) {
         if (waits)
             raise(waits_on_events_);
-        if (lane.collection_due())
+        if (lane.collection_due(command.entry.enqueue_ns()))
             lane.collect({});
         if (device_->wants_host_times()) [[unlikely]]
             return add_for_host_timing(lane, command, waits);

@@ -1,4 +1,5 @@
 // Turns profiling on in every queue, and keeps that from showing.
+#include "opencl/object.hpp"
 #include "trace/hooks.hpp"
 #include "trace/queue.hpp"
 
@@ -54,15 +55,20 @@ cl_command_queue create_with_flags(cl_context context, cl_device_id device, cl_c
     });
 }
 
-cl_int answer_list(const PropertyList& list, size_t room, void* value, size_t* size) {
-    const size_t bytes = list.size() * sizeof list[0];
-    if (value && room < bytes)
-        return CL_INVALID_VALUE;
-    if (value)
-        std::ranges::copy(list, static_cast<cl_queue_properties*>(value));
-    if (size)
-        *size = bytes;
-    return CL_SUCCESS;
+// Runtimes differ in how they give a list back, so a queue made from the program's own list answers.
+cl_int property_list(cl_command_queue handle, const Queue& queue, size_t room, void* value, size_t* size) {
+    const PropertyList& list = *queue.request().list;
+    const auto context = opencl::query<cl_context>(next.clGetCommandQueueInfo, handle, CL_QUEUE_CONTEXT);
+    size_t ignored = 0;
+    cl_int status = next.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, 0, nullptr, &ignored);
+    if (!context || status != CL_SUCCESS)
+        return status;
+    const opencl::Owned<cl_command_queue> twin(
+        next.clCreateCommandQueueWithProperties(*context, queue.device().handle(),
+                                                list.empty() ? nullptr : list.data(), &status),
+        next.clReleaseCommandQueue);
+    return twin ? next.clGetCommandQueueInfo(twin.get(), CL_QUEUE_PROPERTIES_ARRAY, room, value, size)
+                : status;
 }
 
 cl_int queue_info(cl_command_queue handle, cl_command_queue_info name, size_t room, void* value,
@@ -72,11 +78,8 @@ cl_int queue_info(cl_command_queue handle, cl_command_queue_info name, size_t ro
     if (queue && name == CL_QUEUE_REFERENCE_COUNT)
         queue->collect({});
     const bool forced = queue && queue->forced();
-    if (forced && name == CL_QUEUE_PROPERTIES_ARRAY && queue->request().list) {
-        size_t ignored = 0;
-        const cl_int known = next.clGetCommandQueueInfo(handle, name, 0, nullptr, &ignored);
-        return known == CL_SUCCESS ? answer_list(*queue->request().list, room, value, size) : known;
-    }
+    if (forced && name == CL_QUEUE_PROPERTIES_ARRAY && queue->request().list)
+        return property_list(handle, *queue, room, value, size);
     const cl_int status = next.clGetCommandQueueInfo(handle, name, room, value, size);
     if (forced && name == CL_QUEUE_PROPERTIES && value && status == CL_SUCCESS)
         *static_cast<cl_command_queue_properties*>(value) &= ~cl_bitfield{CL_QUEUE_PROFILING_ENABLE};

@@ -63,12 +63,16 @@ Test(nothing_lost, what_never_ended_is_flagged) {
     expect_equal(exited.sizes(flag::unfinished), "281-300");
 }
 
-// Dispatch 257 was the last to collect, and saw 237 end.
 Test(nothing_lost, exit_from_a_signal_handler_keeps_out_of_the_runtime) {
-    const Recorded run(null_driver("lag=20"), workload({"ending", "300", "none", "handler"}));
+    const Recorded run(null_driver(), workload({"ending", "1", "none", "handler"}));
     expect_equal(run.result.status, SIGTERM);
-    expect_equal(run.sizes(), "1-237");
-    expect_equal(run.sizes(flag::unfinished), "238-300");
+    expect_equal(run.sizes(flag::unfinished), "1");
+}
+
+Test(nothing_lost, a_program_that_never_waits_is_kept_up_with) {
+    const Recorded run(null_driver("lag=100"), workload({"ending", "20000", "none", "kill"}));
+    expect_equal(run.commands.size(), 20000);
+    cr_expect_geq(finished(run), 20000 - 100 - 1024);
 }
 
 Test(nothing_lost, one_command_ends_amid_many_that_wait) {

@@ -27,8 +27,10 @@ Strings null_driver(const std::string& switches) {
     return {"OCL_ICD_VENDORS=" + build_path("tests/libnull_driver.so"), "NULL_CL=" + switches};
 }
 
+// PoCL 3.1 can fail an assertion in its kernel cache when kernels of different sizes run at once.
 Strings pocl() {
-    return {"OCL_ICD_VENDORS=pocl.icd", "POCL_CACHE_DIR=" + build_path("tests/pocl-cache")};
+    return {"OCL_ICD_VENDORS=pocl.icd", "POCL_MAX_PTHREAD_COUNT=1",
+            "POCL_CACHE_DIR=" + build_path("tests/pocl-cache")};
 }
 
 Strings rusticl() {

@@ -194,7 +194,8 @@ cl_command_queue create_queue_from_list(cl_context context, cl_device_id device,
             queue->flags = list[1];
         queue->properties.insert(queue->properties.end(), list, list + 2);
     }
-    if (list)
+    // As NVIDIA's driver does, it gives an empty list back as none.
+    if (!queue->properties.empty())
         queue->properties.push_back(0);
     return queue;
 }
