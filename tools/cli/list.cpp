@@ -28,6 +28,9 @@ public:
     int run() override {
         if (!device_.empty() && !generation_.empty())
             fail(EINVAL, "give --device or --generation, not both");
+        if (!plan_.empty() && !generation_.empty())
+            fail(EINVAL, "passes depend on the device, so -e takes --device, such as sim:gfx900, and not "
+                         "--generation");
         render::Output out;
         if (plan_.empty())
             show(out, choose_catalogs());

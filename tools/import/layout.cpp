@@ -43,6 +43,7 @@ bool is_event(std::string_view name) {
 
 Title parse_title(const ValueColumn& column) {
     Title title = {uppercase(column.title)};
+    std::ranges::replace(title.event, ' ', '_');
     if (const size_t open = title.event.find('['); open != std::string::npos && title.event.ends_with(']')) {
         title.instance = parse_number<uint32_t>(
             std::string_view(title.event).substr(open + 1, title.event.size() - open - 2));
@@ -63,13 +64,12 @@ uint32_t instances_of(std::string_view event, const Topology& topology) {
 
 // Our name for another tool's metric, where we have the same one.
 std::string metric_name(const std::string& title, Tool tool) {
-    if (tool == Tool::gpucounter)
-        return title;
-    if (equal_ignoring_case(title, "Wavefront"))
+    const std::string key = title_key(title);
+    if (tool != Tool::gpucounter && key == "wavefront")
         return "Wavefronts";
-    if (equal_ignoring_case(title, "CacheHit"))
+    if (tool != Tool::gpucounter && key == "cachehit")
         return "L2CacheHit";
-    const Metric* metric = Catalog::of("gfx9").metric(title);
+    const Metric* metric = Catalog::of("gfx9").metric(key);
     return metric ? metric->name : title;
 }
 
@@ -139,7 +139,7 @@ private:
         for (const ValueColumn& column : sheet_.values) {
             const Title title = parse_title(column);
             if (title.event.empty())
-                result_.layout.requested.push_back(column.title);
+                result_.layout.requested.push_back(metric_name(column.title, sheet_.tool));
             else
                 result_.layout.requested.push_back(
                     title.instance ? fmt::format("{}[{}]", title.event, *title.instance) : title.event);

@@ -71,7 +71,8 @@ public:
     // Into the first pass with room, or a new one.
     void add_first_fit(const EventSet& set) {
         for (size_t pass = 0;; ++pass) {
-            resize(std::max(size(), pass + 1));
+            if (pass == size())
+                resize(pass + 1);
             if (add(pass, set))
                 return;
             remove(pass, set);

@@ -292,6 +292,13 @@ std::optional<EventId> find_event(const Catalog& catalog, std::string_view name)
 }
 
 std::string canonical_event(const Catalog& catalog, std::string_view name) {
+    if (const Event* named = catalog.event(name)) {
+        // The names of one id stand together.
+        while (named != catalog.events().data() && named[-1].id == named->id &&
+               named[-1].block == named->block)
+            --named;
+        return std::string(named->name);
+    }
     const std::optional<EventId> event = find_event(catalog, name);
     if (!event)
         return std::string(name);

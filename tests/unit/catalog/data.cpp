@@ -3,6 +3,7 @@
 #include "tests/unit/catalog/fixtures.hpp"
 
 #include <cmath>
+#include <map>
 #include <set>
 
 using namespace gpuc;
@@ -58,6 +59,17 @@ Test(data, every_event_fits_its_block) {
                 if (const gpuc_block* block = gpuc_block_of(tables, id); event.block == gpuc_block_name(id))
                     cr_expect(block && event.id <= block->max_event, "%s on %s",
                               std::string(event.name).c_str(), tables->name);
+    }
+}
+
+Test(data, all_names_of_an_id_have_one_canonical_name) {
+    for (const std::string_view generation : Catalog::generations()) {
+        const Catalog& catalog = Catalog::of(generation);
+        std::map<std::pair<std::string_view, uint32_t>, std::string_view> first;
+        for (const Event& event : catalog.events())
+            if (canonical_event(catalog, event.name) !=
+                first.try_emplace({event.block, event.id}, event.name).first->second)
+                cr_assert_fail("%s", std::string(event.name).c_str());
     }
 }
 

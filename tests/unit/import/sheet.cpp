@@ -118,3 +118,10 @@ Test(layout, instances_are_summed_only_when_they_are_all_there) {
     cr_expect(part.layout.requested == std::vector<std::string>({"TCC_HIT[0]", "TCC_HIT[1]"}));
     expect_contains(part.notes.at(0), "not summed for TCC_HIT");
 }
+
+Test(layout, knows_counters_whose_titles_were_retyped) {
+    const Sheet sheet = read_sheet("Kernel Name,Tcc Hit Sum,tcc_miss,Fetch Size\nk,5,6,1.5\n", "in.csv");
+    const Arrangement arrangement = arrange(sheet, {.generation = "gfx9", .chip = {}});
+    cr_expect(arrangement.layout.requested ==
+              std::vector<std::string>({"FetchSize", "FetchBandwidth", "L2CacheHit", "TCC_HIT", "TCC_MISS"}));
+}
