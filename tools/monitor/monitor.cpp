@@ -12,7 +12,7 @@ namespace {
 // Long against the millisecond that reading a large chip can take, and short against a frame of `top`.
 constexpr uint64_t turn_ns = 20'000'000;
 
-const Names& something_to_count(const Names& names) {
+Names something_to_count(const Names& names) {
     if (selects_nothing(names))
         fail(EINVAL, "`-e none` leaves nothing to count. `gpucounter list` shows the names.");
     return names;

@@ -98,7 +98,10 @@ bool Core::set_after(uint64_t accesses, std::string_view name, uint64_t value) {
 
 void Core::count_down_deferred() {
     auto& deferred = state_.deferred;
-    if (deferred.accesses_left > 0 && --deferred.accesses_left == 0 && !set(deferred.name, deferred.value))
+    if (deferred.accesses_left == 0)
+        return;
+    --deferred.accesses_left;
+    if (deferred.accesses_left == 0 && !set(deferred.name, deferred.value))
         violate("the model has nothing named %s", deferred.name);
 }
 

@@ -13,6 +13,7 @@ constexpr uint32_t offset_bits = 48;
 // The dispatcher gives each engine a group in turn.
 std::vector<uint32_t> dispatch_order(const Layout& layout) {
     std::vector<std::pair<uint32_t, uint32_t>> ranked;
+    ranked.reserve(layout.cus.size());
     std::vector<uint32_t> seen(layout.chip.shader_engines);
     for (uint32_t cu = 0; cu < layout.cus.size(); ++cu)
         ranked.emplace_back(seen[layout.cus[cu].engine]++, cu);
