@@ -26,7 +26,10 @@ inside setpriv --reuid=nobody --regid=nogroup --clear-groups env HOME=/tmp /opt/
 install_inside "$(package gpucounter-dkms)"
 prints '^gpucounter/.*added' inside dkms status
 
+# What a self-test leaves.
+inside mkdir -p /var/lib/gpucounter /etc/modprobe.d
+inside touch /var/lib/gpucounter/selftest-0000:03:00.0 /etc/modprobe.d/gpucounter-passed.conf
 quietly inside apt-get purge -y gpucounter gpucounter-dkms gpucounter-sim libgpucounter1 libgpucounter-dev
-left=$(inside find /usr /etc /var/lib/dkms -name '*gpucounter*')
+left=$(inside find /usr /etc /var/lib -name '*gpucounter*')
 [[ -z $left ]] || fail "purging left:"$'\n'"$left"
 echo "install: the packages pass lintian and work in a clean system"

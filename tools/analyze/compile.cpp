@@ -27,7 +27,8 @@ Arguments clang_command(const CompileRequest& request, const Chip& chip) {
     Arguments command;
     if (request.time_limit_seconds)
         command = {"timeout", "--foreground", std::to_string(request.time_limit_seconds)};
-    append(command, {find_clang(), "-x", "cl", "-S", "-o", "-", "-gdwarf-5", "-gline-tables-only"});
+    append(command, {find_clang(), "-x", "cl", "-S", "-o", "-"});
+    append(command, {"-gdwarf-5", "-gline-directives-only", "-gno-column-info"});
     append(command, {chip.vliw() ? "--target=r600--" : "--target=amdgcn-amd-amdhsa",
                      fmt::format("-mcpu={}", chip.name), "-fno-crash-diagnostics"});
     // libclc's triple names no vendor, which the linker would warn of.
@@ -39,9 +40,9 @@ Arguments clang_command(const CompileRequest& request, const Chip& chip) {
         command.emplace_back("-O3");
     if (chip.family == Family::rdna && request.wave_size == 64)
         command.emplace_back("-mwavefrontsize64");
-    // The optimised module, printed as code generation starts, saves a second run of the compiler.
+    // Printing each function after the optimiser's last pass saves a second run of the compiler.
     if (request.with_ir)
-        append(command, {"-mllvm", "-print-before=pre-isel-intrinsic-lowering"});
+        append(command, {"-mllvm", "-print-after=annotation-remarks"});
     if (request.list_includes)
         command.emplace_back("-H");
     append(command, request.options);
@@ -49,16 +50,18 @@ Arguments clang_command(const CompileRequest& request, const Chip& chip) {
     return command;
 }
 
-// Cuts the printed module out of clang's standard error. Its last line is a numbered metadata node.
+// Cuts the printed functions out of clang's standard error.
 std::string take_ir(std::string& messages) {
-    const size_t begin = messages.find("*** IR Dump Before");
-    const size_t last = messages.rfind("\n!");
-    if (begin == std::string::npos || last == std::string::npos || last < begin)
+    constexpr std::string_view heading = "*** IR Dump After", closing = "\n}\n";
+    const size_t first = messages.find(heading);
+    if (first == std::string::npos)
         return {};
-    const size_t end = std::min(messages.find('\n', last + 1), messages.size() - 1) + 1;
-    std::string module = messages.substr(begin, end - begin);
+    const size_t begin = messages.rfind('\n', first) + 1;
+    const size_t end =
+        std::min(messages.find(closing, messages.rfind(heading)), messages.size()) + closing.size();
+    std::string functions = messages.substr(begin, end - begin);
     messages.erase(begin, end - begin);
-    return module;
+    return functions;
 }
 
 // Sorts clang's messages into included files and diagnostics, and leaves out a crash's backtrace.

@@ -74,6 +74,15 @@ Test(analyze, a_compile_error_is_shown_once_for_all_targets) {
     expect_contains(result.err, "gfx900, gfx906: the source does not compile");
 }
 
+Test(analyze, warnings_are_kept_apart_from_the_ir) {
+    const Captured result =
+        analyze_source("#warning mind\nkernel void a() {}\nkernel void b() {}", {"-t", "gfx900", "--ir"});
+    assert_status(result, 0);
+    expect_contains(result.out, "@b(");
+    expect_contains(result.err, "warning: mind");
+    cr_expect(result.err.ends_with("^\n1 warning generated.\n"), "%s", result.err.c_str());
+}
+
 Test(analyze, a_helper_is_no_kernel) {
     const Captured result = analyze_source("int helper(int i) { return i; }", {"--target", "gfx900,cypress"});
     assert_status(result, 2);
