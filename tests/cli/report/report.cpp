@@ -6,19 +6,6 @@
 using namespace gpuc;
 using namespace gpuc::test;
 
-namespace {
-
-// With runs of spaces and line breaks as one space.
-std::string words(std::string_view text) {
-    std::string joined;
-    for (const char c : text)
-        if ((c != ' ' && c != '\n') || !joined.ends_with(' '))
-            joined += c == '\n' ? ' ' : c;
-    return joined;
-}
-
-} // namespace
-
 Test(report, gives_each_kernels_figures) {
     const Workplace here;
     {

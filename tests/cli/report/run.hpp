@@ -6,6 +6,15 @@
 
 namespace gpuc::test {
 
+// With runs of spaces and line breaks as one space.
+inline std::string words(std::string_view text) {
+    std::string joined;
+    for (const char c : text)
+        if ((c != ' ' && c != '\n') || !joined.ends_with(' '))
+            joined += c == '\n' ? ' ' : c;
+    return joined;
+}
+
 // A folder to run commands in. Its gpucounter.data is the sample recording.
 class Workplace : public TempDir {
 public:
