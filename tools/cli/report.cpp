@@ -11,6 +11,13 @@ namespace {
 
 constexpr size_t default_rows = 40;
 constexpr size_t default_dispatches = 200;
+constexpr size_t few_dispatches = 5;
+
+// The mean of a few dispatches' counters is mostly the warm-up's doing, so those are listed unasked.
+bool means_hide_something(const report::Report& summary) {
+    const size_t count = summary.dispatches.size();
+    return count <= few_dispatches && count > summary.kernels.size() && !summary.values().shown().empty();
+}
 
 class ReportCommand : public ReadingCommand {
     std::vector<Option> options() override {
@@ -38,8 +45,11 @@ class ReportCommand : public ReadingCommand {
         const bool listed = list_dispatches_ || !input.selection().ids.empty();
         const size_t dispatches =
             std::min(row_limit(limit_, default_dispatches), report::most_listed_dispatches);
-        report::Report summary =
-            summarize(input, {.by_size = by_size_, .sort = sort_, .dispatches = listed ? dispatches : 0});
+        report::Report summary = summarize(
+            input,
+            {.by_size = by_size_, .sort = sort_, .dispatches = listed ? dispatches : few_dispatches + 1});
+        if (!listed && !means_hide_something(summary))
+            summary.dispatches.clear();
         const size_t rows = row_limit(limit_, default_rows);
         const std::vector<report::KernelCode> code = analyze_code(summary, target_, with_code ? rows : 0);
         add_findings(summary);

@@ -21,6 +21,13 @@ std::string signed_percent(double percent) {
     return fmt::format("{:+.{}f}%", percent, std::abs(percent) < 100 ? 1 : 0);
 }
 
+std::string change_text(const MovedCounter& counter) {
+    const double difference = counter.changed - counter.base;
+    if (counter.unit == "percent" && std::isfinite(difference))
+        return fmt::format("{:+.1f} pt", difference);
+    return counter.base == 0 ? "from 0" : signed_percent(100 * difference / counter.base);
+}
+
 std::string subject_of(const KernelChange& kernel) {
     return fmt::format("{} {}", kernel.title(),
                        kernel.size.ends_with("sizes") ? '(' + kernel.size + ')' : kernel.size);
@@ -57,10 +64,9 @@ void write_counters(Output& out, std::span<const KernelChange> kernels, std::str
     Table table({{"Kernel and size", Cell::name}, {"Counter", Cell::text}, {"Base"}, {"New"}, {"Change"}});
     for (const KernelChange& kernel : kernels)
         for (const MovedCounter& counter : kernel.counters)
-            table.add(
-                {&counter == kernel.counters.data() ? subject_of(kernel) : "", counter.name,
-                 value_text(counter.base, counter.unit), value_text(counter.changed, counter.unit),
-                 counter.base == 0 ? "from 0" : signed_percent(100 * (counter.changed / counter.base - 1))});
+            table.add({&counter == kernel.counters.data() ? subject_of(kernel) : "", counter.name,
+                       value_text(counter.base, counter.unit), value_text(counter.changed, counter.unit),
+                       change_text(counter)});
     if (table.empty())
         return;
     write_heading(out, "Counters that moved most", label);

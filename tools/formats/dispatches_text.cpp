@@ -57,6 +57,29 @@ Table row_per_dispatch(const Report& report, uint32_t labelled_flags) {
     return table;
 }
 
+// For many values of one kernel's few dispatches.
+Table column_per_dispatch(const Report& report) {
+    std::vector<Column> columns{{report.dispatches[0].command.site->name, Cell::name}};
+    for (const Dispatch& dispatch : report.dispatches)
+        columns.push_back({"Id " + id_text(report, dispatch)});
+    Table table(columns);
+    const auto add = [&](std::string title, const auto& text_of) {
+        std::vector<std::string> cells{std::move(title)};
+        for (const Dispatch& dispatch : report.dispatches)
+            cells.push_back(text_of(dispatch));
+        table.add(std::move(cells));
+    };
+    add("Global size",
+        [](const Dispatch& one) { return size_text(one.command.site->dimensions, one.command.global); });
+    add("Duration", [](const Dispatch& one) { return duration_text(one.command); });
+    const std::span<const ValueInfo> values = report.values().shown();
+    for (size_t i = 0; i < values.size(); ++i)
+        add(column_title(values[i]),
+            [&](const Dispatch& one) { return value_text(one.values[i].value, values[i].unit); });
+    add("Flags", [](const Dispatch& one) { return recording::flag_words(one.command.flags); });
+    return table;
+}
+
 Table details(const Report& report, const Dispatch& dispatch) {
     const Command& command = dispatch.command;
     const recording::SiteInfo& site = *command.site;
@@ -87,6 +110,14 @@ Table details(const Report& report, const Dispatch& dispatch) {
     return table;
 }
 
+Table table_of(const Report& report, uint32_t labelled_flags) {
+    if (report.dispatches.size() == 1 && !report.input->selection().ids.empty())
+        return details(report, report.dispatches[0]);
+    if (report.kernels.size() == 1 && report.values().shown().size() > 4 * report.dispatches.size())
+        return column_per_dispatch(report);
+    return row_per_dispatch(report, labelled_flags);
+}
+
 std::vector<std::string> notes_of(const Report& report) {
     std::map<std::string_view, std::vector<const Dispatch*>> by_note;
     for (const Dispatch& dispatch : report.dispatches)
@@ -109,11 +140,9 @@ void write_dispatches_text(Output& out, const Report& report) {
     uint32_t common = recording::flag::simulated | recording::flag::imported | recording::flag::sampled;
     for (const Dispatch& dispatch : report.dispatches)
         common &= dispatch.command.flags;
-    const bool single = report.dispatches.size() == 1 && !report.input->selection().ids.empty();
     write_heading(out, report.values().shown().empty() ? "Dispatches" : "Counters per dispatch",
                   origin_text(common));
-    out.write((single ? details(report, report.dispatches[0]) : row_per_dispatch(report, common))
-                  .render(out.width()));
+    out.write(table_of(report, common).render(out.width()));
 
     uint64_t total = 0;
     for (const Usage& usage : report.usage)

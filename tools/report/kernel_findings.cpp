@@ -21,6 +21,9 @@ constexpr double notable_time_share = 0.02;
 constexpr double saturated_percent = 70;
 // Copies reach 60 to 90% of a memory's peak.
 constexpr double bandwidth_bound_percent = 55;
+// A short copy spends a part of its time ramping up, so less will do where the ALU is seen to be idle.
+constexpr double short_copy_percent = 40;
+constexpr double idle_percent = 15;
 constexpr double few_waves_per_simd = 2;
 constexpr double low_occupancy_percent = 25;
 constexpr double divergent_percent = 75;
@@ -73,7 +76,7 @@ bool at_bandwidth(const Subject& it) {
 }
 
 std::optional<Finding> memory_bound(const Subject& it) {
-    if (at_bandwidth(it))
+    if (at_bandwidth(it) || (it["MemBandwidthPercent"] >= short_copy_percent && it.alu_busy() < idle_percent))
         return it.finding(
             "memory_bound",
             fmt::format("is bound by memory bandwidth: it reaches {} of the peak",

@@ -8,16 +8,22 @@ Test(captures, the_mi100_copy_has_its_known_metrics_and_is_bound_by_memory) {
     const std::string capture = reference_path("captures/vcopy-gfx908/pmc_perf.csv");
     const Workplace here;
     here.output({"import", capture, "-o", "mi100"});
-    const std::string first = words(here.output({"report", "mi100", "--id", "1"}));
+    const std::string whole = words(here.output({"report", "mi100"}));
+    // The first dispatch's.
     for (const char* known : {"Wavefronts 16384 ", "VALUInsts 10 ", "SALUInsts 3 ", "VALUUtilization 100.0%",
                               "FetchSize 8208.75 KiB", "WriteSize 8192 KiB"})
-        expect_contains(first, known);
-
-    const std::string whole = words(here.output({"report", "mi100"}));
+        expect_contains(whole, known);
     expect_contains(whole, "is bound by memory");
     expect_contains(whole, "(imported)");
     cr_expect_eq(whole.find(" 2. "), whole.npos, "a dense copy has nothing else wrong with it:\n%s",
                  whole.c_str());
+}
+
+Test(captures, the_mi200_copy_is_bound_by_memory_at_half_of_the_peak) {
+    const std::string capture = reference_path("captures/vcopy-gfx90a/pmc_perf.csv");
+    const Workplace here;
+    here.output({"import", capture, "-o", "mi200"});
+    expect_contains(words(here.output({"report", "mi200"})), "is bound by memory bandwidth");
 }
 
 Test(captures, stream_profilers_own_values_give_a_finding_and_come_out_again) {
