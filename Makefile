@@ -17,6 +17,8 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifeq ($(MAKELEVEL),0)
 MAKEFLAGS += -j$(JOBS)
 endif
+# Under `sudo make`, `gpucounter record` would become a user who cannot write what root has made.
+unexport SUDO_UID
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:

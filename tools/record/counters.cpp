@@ -32,15 +32,19 @@ void check_against_every_chip(const Names& names) {
 // Throws unless the device can count these.
 std::shared_ptr<Device> open_for(const std::string& name, const Names& names, Fallback fallback) {
     std::shared_ptr<Device> device = open_device(name, fallback);
-    try {
-        const Profile checked(device, names);
-    } catch (const Error& error) {
-        if (device->info().backend != Backend::sampled)
-            throw;
-        check_against_every_chip(names);
-        fail(error.code(), "{}", device->info().why_sampled);
-    }
+    const Profile checked(device, names);
     return device;
+}
+
+// If sampling will not do either, the thing to cure is that the card has no counters.
+std::shared_ptr<Device> open_or_sample(const std::string& name, const Names& names) {
+    const std::optional<Error> blocked =
+        simulated_chip_of(name) ? std::nullopt : counters_blocked(find_card(name));
+    try {
+        return open_for(name, names, Fallback::sampled);
+    } catch (const Error& error) {
+        throw blocked.value_or(error);
+    }
 }
 
 std::string remark_on(const DeviceInfo& device) {
@@ -68,8 +72,8 @@ Counters open_counters(const Names& asked, const std::string& device) {
     for (const std::string& name : candidates) {
         try {
             // Sampling slows a program and tells little, so it is never done unasked.
-            counters.devices.push_back(
-                open_for(name, counters.names, asked.empty() ? Fallback::none : Fallback::sampled));
+            counters.devices.push_back(asked.empty() ? open_for(name, counters.names, Fallback::none)
+                                                     : open_or_sample(name, asked));
             if (counters.remark.empty())
                 counters.remark = remark_on(counters.devices.back()->info());
         } catch (const Error& error) {
@@ -82,7 +86,7 @@ Counters open_counters(const Names& asked, const std::string& device) {
         return counters;
     }
 
-    if (candidates.empty() && !asked.empty())
+    if (!simulated && !asked.empty())
         check_against_every_chip(asked);
     const Error why = refusal.value_or(no_card_error());
     if (!asked.empty() || simulated)

@@ -39,8 +39,7 @@ std::string layer_list() {
 }
 
 // Root is needed, if at all, only to open a real card.
-Counters open_and_step_down(const Request& request) {
-    const std::optional<User> user = choose_user(request.user);
+Counters open_and_step_down(const Request& request, const std::optional<User>& user) {
     const bool simulated = simulated_chip_of(request.settings.device).has_value();
     if (user && simulated) {
         become(*user);
@@ -107,11 +106,7 @@ std::string outcome(recording::Writer& writer, const Request& request, const std
     return fmt::format("wrote {0} ({1}); see `gpucounter report {0}`", path, render::format_bytes(size));
 }
 
-} // namespace
-
-int launch(Request request) {
-    const std::string path = request.output.empty() ? default_output : expand_output(request.output);
-    const Counters counters = open_and_step_down(request);
+int run(Request& request, const std::string& path, const Counters& counters) {
     const DeviceLender lender(counters.devices);
 
     trace::Settings& settings = request.settings;
@@ -135,6 +130,21 @@ int launch(Request request) {
     writer->finish(status);
     warn(outcome(*writer, request, path));
     return status;
+}
+
+} // namespace
+
+int launch(Request request) {
+    const std::string path = request.output.empty() ? default_output : expand_output(request.output);
+    const std::optional<User> user = choose_user(request.user);
+    const Counters counters = open_and_step_down(request, user);
+    try {
+        return run(request, path, counters);
+    } catch (const Error& error) {
+        if (!user)
+            throw;
+        fail(error.code(), "{} (This was tried as {}; `--user root` keeps root.)", error.what(), user->name);
+    }
 }
 
 } // namespace gpuc::record

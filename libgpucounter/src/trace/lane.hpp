@@ -45,8 +45,8 @@ public:
         added_.store(count + 1, std::memory_order_release);
     }
 
-    // Whether the owner should collect before it adds a command. Asking about one in flight takes a real
-    // driver a microsecond or so, and a program that waits now and then need never pay that.
+    // Whether the owner should collect before it adds a command. While a queue is busy, each query takes
+    // NVIDIA's driver ten times as long, and a program that waits now and then need never pay that.
     bool collection_due(uint64_t enqueue_ns) {
         const uint64_t count = added_.load(std::memory_order_relaxed);
         const bool empty = count == released_.load(std::memory_order_relaxed);
@@ -68,7 +68,7 @@ public:
     bool holds(cl_event event);
 
 private:
-    static constexpr uint64_t collect_every = 1024, collect_every_ns = 10'000'000;
+    static constexpr uint64_t collect_every = 4096, collect_every_ns = 100'000'000;
     static constexpr size_t block_size = 64;
     struct Block {
         std::array<Pending, block_size> commands;

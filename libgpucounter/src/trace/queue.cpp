@@ -108,10 +108,14 @@ void Queue::before_blocking() {
         wait_if_safe();
 }
 
-void Queue::after_blocking() {
-    if (in_order_ && unseen_work_)
+void Queue::after_blocking(bool ended) {
+    const bool emptied = ended && in_order_;
+    if (emptied && unseen_work_)
         unseen_work_ = false;
     timed_wait({.event = lone_}, [] { return CL_SUCCESS; });
+    // Clover has the data by now, but calls nothing complete until it is waited for.
+    if (emptied && !lane_of(Thread::current()).idle())
+        wait_if_safe();
 }
 
 // A lone command is left for the wait that can time it.

@@ -72,9 +72,10 @@ public:
             wait_if_safe();
     }
 
-    // Around a command that blocks, recorded or not.
+    // Around a command that blocks, recorded or not. A read or a map has `ended` when it returns; a write
+    // need not.
     void before_blocking();
-    void after_blocking();
+    void after_blocking(bool ended);
 
     void after_flush();
 

@@ -175,7 +175,7 @@ cl_int enqueue_transfer(const Entrance& entrance, cl_command_queue handle, Trans
     if (transfer.address)
         note_mapping(transfer);
     if (transfer.blocking)
-        queue->after_blocking();
+        queue->after_blocking(transfer.kind == Kind::read || transfer.kind == Kind::map);
     return status;
 }
 

@@ -2,7 +2,7 @@
 #include "tests/cli/record/support.hpp"
 
 #include "base/text.hpp"
-#include "device/cards.hpp"
+#include "tests/support/machine.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -82,14 +82,29 @@ Test(launcher, refusals_name_the_cure) {
 }
 
 Test(launcher, without_counters_it_says_why_once_or_refuses) {
-    if (!find_cards().empty())
-        cr_skip_test("this machine has a Radeon");
-    expect_refused({"-e", "SQ_WAVES"}, "no Radeon");
-    const TempDir folder;
-    const Captured result = record_in(folder, {"--", workload({})[0], "sizes", "1", "2", "sizes", "3", "4"});
-    assert_status(result, 0);
-    expect_contains(result.err, "recording timing only: no Radeon");
-    expect_equal(std::ranges::count(result.err, '\n'), 2);
+    FakeMachine machine;
+    const auto expect_explained = [](const std::string& why) {
+        expect_refused({"-e", "SQ_WAVES"}, why);
+        const TempDir folder;
+        const Captured result =
+            record_in(folder, {"--", workload({})[0], "sizes", "1", "2", "sizes", "3", "4"});
+        assert_status(result, 0);
+        expect_contains(result.err, "recording timing only");
+        expect_contains(result.err, why);
+        expect_equal(std::ranges::count(result.err, '\n'), 2);
+    };
+    expect_explained("no Radeon");
+    machine.add_radeon("0000:03:00.0", "amdgpu");
+    expect_explained("sudo modprobe gpucounter");
+    expect_refused({"-e", "SQ_WAVEZ"}, "SQ_WAVES");
+}
+
+Test(launcher, the_simulators_time_is_never_shown) {
+    const Recorded run({}, workload({"alternate", "2"}), {"--device", "sim:gfx900"});
+    expect_equal(run.result.out, "sum 1001\n");
+    expect_equal(run.sizes(recording::flag::simulated), "1-2");
+    expect_equal(run.commands.at(0).duration_ns, not_measured);
+    expect_equal(run.commands.at(0).site->device->topology.chip, "gfx900");
 }
 
 Test(launcher, an_empty_recording_is_explained) {
@@ -118,11 +133,12 @@ Test(launcher, under_sudo_the_program_and_the_file_are_the_users) {
         Strings argv = {folder / "bin/gpucounter", "record", "-o", "file"};
         argv.insert(argv.end(), options.begin(), options.end());
         argv.insert(argv.end(), {"--", "sh", "-c", "echo $(id -u) $(id -G) $USER"});
-        return capture(argv, {.env = {"SUDO_UID=65534", "USER=root"}, .directory = folder.path()}).out;
+        return capture(argv, {.env = {"SUDO_UID=65534", "USER=root"}, .directory = folder.path()});
     };
-    expect_equal(run_as({}), "65534 65534 nobody\n");
+    expect_equal(run_as({}).out, "65534 65534 nobody\n");
     struct stat status{};
     stat((folder / "file").c_str(), &status);
     expect_equal(status.st_uid, 65534);
-    cr_expect(run_as({"--user", "root"}).starts_with("0 "));
+    cr_expect(run_as({"--user", "root"}).out.starts_with("0 "));
+    expect_contains(run_as({}).err, "tried as nobody; `--user root` keeps root");
 }

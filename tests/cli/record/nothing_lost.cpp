@@ -53,6 +53,11 @@ Test(nothing_lost, polling_callbacks_and_other_queues) {
     }
 }
 
+Test(nothing_lost, a_blocking_read_ends_what_came_before_it) {
+    for (const Strings& runtime : {pocl(), rusticl(), clover(), oclgrind()})
+        expect_equal(finished(Recorded(runtime, workload({"ending", "50", "read", "kill"}))), 50);
+}
+
 Test(nothing_lost, what_never_ended_is_flagged) {
     const Recorded killed(null_driver("lag=1000"), workload({"ending", "300", "none", "kill"}));
     expect_equal(killed.sizes(flag::unfinished), "1-300");
@@ -72,7 +77,7 @@ Test(nothing_lost, exit_from_a_signal_handler_keeps_out_of_the_runtime) {
 Test(nothing_lost, a_program_that_never_waits_is_kept_up_with) {
     const Recorded run(null_driver("lag=100"), workload({"ending", "20000", "none", "kill"}));
     expect_equal(run.commands.size(), 20000);
-    cr_expect_geq(finished(run), 20000 - 100 - 1024);
+    cr_expect_geq(finished(run), 20000 - 100 - 4096);
 }
 
 Test(nothing_lost, one_command_ends_amid_many_that_wait) {
