@@ -46,7 +46,7 @@ guest-programs: all $(BUILD)/tests/guest-in-place $(LIBRARY_EXAMPLES)
 # $(call boot,SERIES,NAME,COMMAND). The limit is for hangs, and leaves room for a very busy host.
 VM_SECONDS ?= 1200
 boot = tests/qemu/boot.sh $(BUILD) $(KERNELS) $1 $2 $(VM_SECONDS) '$(subst ','\'',$3)'
-guest_suite = /run/build/tests/guest --jobs 1 --color=never $(if $(V),--verbose) --filter '$(or $(FILTER),$1)'
+guest_suite = /run/source/tests/qemu/suite.sh guest '$(or $(FILTER),$1)'
 
 # Suites named deep_* are for the debug kernel alone. What mostly tests programs runs on one stock kernel.
 VM_FILTER_6.1 := !(deep_*)/*

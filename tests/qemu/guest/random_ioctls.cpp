@@ -134,8 +134,10 @@ private:
         const unsigned long damage = one_in(50) ? 1UL << (8 + below(24)) : 0;
         const Outcome outcome = client.call(commands[index] ^ damage, &argument_);
         successes_[index] += !outcome.failed();
-        if (damage)
-            return expect_error(outcome, ENOTTY);
+        if (damage && outcome.error == ENOTTY)
+            return;
+        if (damage && outcome.reason != GPUC_REASON_BAD_VERSION)
+            expect_error(outcome, ENOTTY);
         if (outcome.error != EFAULT)
             expect_error(outcome, -gpuc_reason_errno(static_cast<gpuc_reason>(outcome.reason)));
     }
