@@ -338,7 +338,8 @@ int gpuc_btf_find(const struct gpuc_btf *btf, const struct gpuc_btf_query *query
 			err = find_in(btf, type, query, &found);
 		if (err)
 			memset(&found, 0, sizeof(found));
-		if (result != -ESRCH && (err != result || memcmp(&found, member, sizeof(found))))
+		if (result != -ESRCH &&
+		    (err != result || memcmp(&found, member, sizeof(found)) != 0))
 			return -ENOTUNIQ;
 		result = err;
 		*member = found;
