@@ -10,17 +10,18 @@ cd "$scratch"
 
 [[ $(command -v gpucounter) -ef $prefix/bin/gpucounter ]] || fail "$prefix/bin has no gpucounter"
 
-# The demo's 128 x 128 work-items are 256 wavefronts.
-quietly cc -DCL_TARGET_OPENCL_VERSION=120 "$examples/demo/demo.c" -o demo -lOpenCL
-quietly gpucounter record --device sim:gfx900 -e Wavefronts -- ./demo "$examples/demo/kernels.cl"
-prints 'transpose_tiled' gpucounter report
-prints ',copy_dense,.*simulated,256\b' gpucounter export gpucounter.data --format csv -e Wavefronts
+# saxpy.c is plain OpenCL. Its 16,384 work-items are 256 wavefronts.
+quietly cc -DCL_TARGET_OPENCL_VERSION=120 -c "$examples/library/saxpy.c"
+echo 'int main(void) { run_saxpy(); }' >plain.c
+quietly cc -include "$examples/library/saxpy.h" plain.c saxpy.o -o plain -lOpenCL
+quietly gpucounter record --device sim:gfx900 -e Wavefronts -- ./plain
+prints 'saxpy' gpucounter report
+prints ',saxpy,.*simulated,256\b' gpucounter export gpucounter.data --format csv -e Wavefronts
 prints '"lds_bytes": ?[1-9]' gpucounter analyze "$examples/demo/kernels.cl" --target gfx1100,cypress --format json
 
 # pkg-config escapes blanks in paths, which read takes out again.
 # shellcheck disable=SC2162
 read -a flags < <(pkg-config --cflags --libs gpucounter)
-quietly cc -DCL_TARGET_OPENCL_VERSION=120 -c "$examples/library/saxpy.c"
 quietly cc -Wall -Werror "$examples/library/region.c" saxpy.o -o c-program "${flags[@]}" -lOpenCL
 quietly c++ -Wall -Werror "$examples/library/recording.cpp" saxpy.o -o cxx-program "${flags[@]}" -lOpenCL
 export GPUCOUNTER_DEVICE=sim:gfx900

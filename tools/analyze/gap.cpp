@@ -175,13 +175,13 @@ private:
 std::string verdict_on(const Gap& gap) {
     const double excess = gap.measured_ns - gap.predicted_ns;
     if (excess < 0)
-        return "It ran faster than its best case, so an assumption does not hold.";
+        return "It ran faster than its ALU bound, so an assumption does not hold.";
     if (excess <= minor_share * gap.measured_ns)
-        return fmt::format("It runs at {} of its best case.",
+        return fmt::format("It runs at {} of its ALU bound.",
                            format_percent(100 * gap.predicted_ns / gap.measured_ns));
     const GapPart& largest = *std::ranges::max_element(gap.parts, {}, &GapPart::ns);
     const std::string slower =
-        fmt::format("It takes {:.1f} times its best case", gap.measured_ns / gap.predicted_ns);
+        fmt::format("It takes {:.1f} times as long as its ALU work", gap.measured_ns / gap.predicted_ns);
     const std::string share = format_percent(100 * *largest.ns / excess);
     if (&largest != &gap.parts.back())
         return fmt::format("{}; the largest part of the gap is {} ({}{}).", slower, largest.cause, share,

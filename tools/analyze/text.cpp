@@ -172,10 +172,10 @@ std::string gap_text(const Gap& gap, size_t width) {
     for (const GapPart& part : gap.parts)
         table.add({part.cause + (part.estimated ? " (est.)" : ""), format_duration(part.ns.value_or(NAN)),
                    format_percent(excess > 0 ? 100 * part.ns.value_or(NAN) / excess : NAN), part.evidence});
-    const std::string lead =
-        fmt::format("Predicted against measured: at best {} ({} work-items/s), measured {} ({}). {}",
-                    format_duration(gap.predicted_ns), format_si(gap.predicted_items_per_second),
-                    format_duration(gap.measured_ns), format_si(gap.measured_items_per_second), gap.verdict);
+    const std::string lead = fmt::format(
+        "Predicted against measured: the ALU alone needs {} ({} work-items/s), measured {} ({}). {}",
+        format_duration(gap.predicted_ns), format_si(gap.predicted_items_per_second),
+        format_duration(gap.measured_ns), format_si(gap.measured_items_per_second), gap.verdict);
     return paragraph(lead, width) + table.render(width) +
            (gap.assumptions.empty() ? "" : "The prediction assumes:\n" + bullets(gap.assumptions, width));
 }
