@@ -3,8 +3,9 @@
 #include "base/error.hpp"
 #include "base/spelling.hpp"
 #include "base/text.hpp"
+#include "catalog/catalog.hpp"
 #include "catalog/evaluator.hpp"
-#include "catalog/selection.hpp"
+#include "catalog/formula.hpp"
 #include "kmod/hw/tables.h"
 
 #include <algorithm>
@@ -100,9 +101,8 @@ public:
                 "say how many there are.",
                 partial_.size() == 1 ? partial_[0]
                                      : fmt::format("{} and {} more", partial_[0], partial_.size() - 1)));
-        if (result_.layout.requested.size() > max_selected)
-            fail(EFBIG, "the file has {} values to show; at most {} can be", result_.layout.requested.size(),
-                 max_selected);
+        // Refuses now what every report would refuse: too many values, or a title that cannot be a name.
+        const Evaluator check(topology_, result_.layout, result_.layout.requested);
         return std::move(result_);
     }
 

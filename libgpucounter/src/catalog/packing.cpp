@@ -178,7 +178,7 @@ private:
 
 // Largest first, without those that another contains.
 std::vector<EventSet> maximal(std::vector<EventSet> sets, size_t events) {
-    std::ranges::stable_sort(sets, std::greater(), &EventSet::size);
+    std::ranges::sort(sets, std::greater(), &EventSet::size);
     std::vector<EventSet> kept;
     std::vector<std::vector<size_t>> containing(events);
     for (EventSet& set : sets) {
@@ -208,8 +208,7 @@ std::vector<EventSet> Packing::pack(std::vector<EventSet> sets) const {
     const auto first_single = std::ranges::find(sets, 1U, &EventSet::size);
     std::vector<EventSet> singles(first_single, sets.end());
     sets.erase(first_single, sets.end());
-    std::ranges::stable_sort(singles, std::greater(),
-                             [this](const EventSet& set) { return needs[set[0]].size(); });
+    std::ranges::sort(singles, std::greater(), [this](const EventSet& set) { return needs[set[0]].size(); });
 
     Passes greedy(*this);
     const size_t bound = greedy.lower_bound();
