@@ -123,6 +123,7 @@ private:
         const uint32_t count = instances_of(event, topology_);
         if (columns.size() == count && columns.rbegin()->first == count - 1) {
             std::vector<const ValueColumn*> sources;
+            sources.reserve(count);
             for (const auto& [instance, column] : columns)
                 sources.push_back(column);
             // Where the sum is given too, it is from another run, and goes with the other sums.

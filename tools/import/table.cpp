@@ -40,7 +40,8 @@ public:
             ends_.clear();
             bytes_ = 0;
         }
-        if ((bytes_ += line.size()) > max_row_bytes)
+        bytes_ += line.size();
+        if (bytes_ > max_row_bytes)
             fail(EFBIG, "the row is longer than 1 MiB; is a closing quote missing?");
         if (csv_parse(&parser_, line.data(), line.size(), on_field, on_row, this) != line.size())
             fail(EINVAL, "a quote is out of place; in a quoted field, write it twice");

@@ -60,7 +60,8 @@ Missing absence(const Program& program, std::span<const Program::Term> terms, co
 }
 
 // The binding to use for this row.
-const Program::Bound& choose(const Program& program, const Program::Bound& bound, const uint64_t* cells) {
+const Program::Bound& choose(const Program& program, size_t value, const uint64_t* cells) {
+    const Program::Bound& bound = program.bound[value];
     const auto is_present = [&](const Program::Bound& one) {
         return absence(program, one.groups[0], cells) == Missing::no;
     };
@@ -142,8 +143,8 @@ void Evaluator::reduce(std::span<const uint64_t> counts, const RowContext& conte
 std::span<const Value> Evaluator::evaluate(std::span<const uint64_t> counts, const RowContext& context) {
     reduce(counts, context);
     for (size_t i = 0; i < results_.size(); ++i)
-        results_[i] = evaluate_one(*program_, choose(*program_, program_->bound[i], cells_.data()),
-                                   cells_.data(), numbers_.data());
+        results_[i] =
+            evaluate_one(*program_, choose(*program_, i, cells_.data()), cells_.data(), numbers_.data());
     return results_;
 }
 
@@ -151,8 +152,8 @@ void Evaluator::add(Totals& totals, std::span<const uint64_t> counts, const RowC
     const Program& program = *program_;
     reduce(counts, context);
     totals.sums_.resize(program.sums);
-    for (const Program::Bound& bound : program.bound) {
-        for (const auto& terms : choose(program, bound, cells_.data()).groups) {
+    for (size_t value = 0; value < program.bound.size(); ++value) {
+        for (const auto& terms : choose(program, value, cells_.data()).groups) {
             const Missing reason = absence(program, terms, cells_.data());
             for (const Program::Term& term : terms) {
                 Totals::Sum& sum = totals.sums_[term.sum];
