@@ -176,6 +176,7 @@ Test(device, lists_cards_that_cannot_be_measured_too) {
     cr_assert_eq(devices.size(), 1);
     expect_equal(devices[0].id, "0000:03:00.0");
     expect_equal(devices[0].backend, static_cast<int>(GPUC_BACKEND_NONE));
+    unsetenv("GPUCOUNTER_DEVICE");
     cr_expect_null(gpuc_device_open(nullptr));
     expect_contains(gpuc_last_error(), "vfio-pci");
 }
