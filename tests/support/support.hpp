@@ -27,7 +27,7 @@ std::string error_of(const std::function<void()>& action);
 
 #define expect_contains(text, part)                                                                          \
     do {                                                                                                     \
-        const std::string whole_(text), wanted_(part);                                                       \
+        const std::string whole_{std::string_view(text)}, wanted_{std::string_view(part)};                   \
         cr_expect(whole_.find(wanted_) != std::string::npos, "no \"%s\" in:\n%s", wanted_.c_str(),           \
                   whole_.c_str());                                                                           \
     } while (0)

@@ -55,7 +55,8 @@ const Dispatcher::Progress& Dispatcher::run(const gpuc_dispatch& dispatch, cl_ev
     recording::Times host;
     const auto run = [&] {
         host.start = now_ns();
-        if ((status = launch.enqueue(api_)) == CL_SUCCESS)
+        status = launch.enqueue(api_);
+        if (status == CL_SUCCESS)
             status = api_.clWaitForEvents(1, &done);
         host.end = now_ns();
         return status == CL_SUCCESS ? Outcome::alone : Outcome::failed;
