@@ -1,0 +1,1 @@
+$(eval $(call fuzzer,recording,$(call sources,libgpucounter/src/recording),,tests/fixtures/recordings))
