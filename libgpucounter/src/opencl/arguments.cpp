@@ -4,6 +4,7 @@
 #include "opencl/object.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpuc::opencl {
 
@@ -12,7 +13,7 @@ void Arguments::memory_created(cl_mem memory) {
         return;
     api_.clSetMemObjectDestructorCallback(memory, memory_destroyed, this);
     const std::lock_guard lock(mutex_);
-    live_.insert(memory);
+    live_.insert_or_assign(memory, nullptr);
 }
 
 void CL_CALLBACK Arguments::memory_destroyed(cl_mem memory, void* self) {
@@ -58,6 +59,19 @@ void Arguments::svm_given(cl_kernel kernel, std::optional<cl_uint> index) {
         kernels_[kernel].arguments[*index] = {.svm = true};
     else
         kernels_[kernel].indirect_svm = true;
+}
+
+std::vector<cl_mem> Arguments::take_absent_memory(cl_kernel kernel, cl_device_id device) {
+    std::vector<cl_mem> absent;
+    const std::lock_guard lock(mutex_);
+    const auto known = kernels_.find(kernel);
+    if (known == kernels_.end())
+        return absent;
+    for (const auto& [index, argument] : known->second.arguments)
+        if (const auto live = live_.find(argument.memory);
+            live != live_.end() && std::exchange(live->second, device) != device)
+            absent.push_back(argument.memory);
+    return absent;
 }
 
 // Only what the compiler enforces counts. Programs do write to CL_MEM_READ_ONLY buffers, and get away with

@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 namespace gpuc::opencl {
@@ -28,6 +27,9 @@ public:
     // An argument, or with no index the kernel as a whole, now refers to shared virtual memory.
     void svm_given(cl_kernel kernel, std::optional<cl_uint> index);
 
+    // The kernel's memory that was not last taken to this device. From now on it counts as being there.
+    std::vector<cl_mem> take_absent_memory(cl_kernel kernel, cl_device_id device);
+
     // What must be put back to undo a run of the kernel. Throws, saying why, if that is not enough.
     std::vector<cl_mem> writable_memory(cl_kernel kernel, cl_device_id device);
 
@@ -47,7 +49,7 @@ private:
 
     const Api& api_;
     std::mutex mutex_;
-    std::unordered_set<cl_mem> live_;
+    std::unordered_map<cl_mem, cl_device_id> live_; // with the device that it was last taken to, if any
     std::unordered_map<cl_kernel, Kernel> kernels_;
     std::string unseen_source_;
 };

@@ -21,14 +21,21 @@ std::string_view describe(Outcome outcome) {
     return {};
 }
 
+// What a replay allocates. It outlasts the last pass, as the driver wipes and unmaps freed memory on the GPU.
+struct Gauge::Scratch {
+    Owned<cl_command_queue> queue = {nullptr, nullptr};
+    std::optional<Snapshot> snapshot;
+};
+
 const Reading& Gauge::measure(const Launch& launch, const std::string& kernel_name, WritableMemory memory,
                               Run run) {
     reading_.row.assign(profile_.layout().width(), not_measured);
     reading_.flags = 0;
     reading_.note.clear();
 
+    Scratch scratch;
     uint32_t pass = profile_.passes() - 1;
-    if (pass > 0 && replay(launch, memory)) {
+    if (pass > 0 && replay(launch, memory, scratch)) {
         reading_.flags |= flag::replayed;
     } else if (pass > 0) {
         pass = next_pass_[kernel_name]++ % profile_.passes();
@@ -55,9 +62,9 @@ Outcome Gauge::count(uint32_t pass, Run run) {
 }
 
 // All passes but the last, on a queue of our own so that the program's never sees them.
-bool Gauge::replay(Launch launch, WritableMemory memory) {
-    Owned<cl_command_queue> queue(nullptr, nullptr);
-    std::optional<Snapshot> snapshot;
+bool Gauge::replay(Launch launch, WritableMemory memory, Scratch& scratch) {
+    Owned<cl_command_queue>& queue = scratch.queue;
+    std::optional<Snapshot>& snapshot = scratch.snapshot;
     try {
         const std::vector<cl_mem> writable = memory();
         const auto context = query<cl_context>(api_.clGetCommandQueueInfo, launch.queue, CL_QUEUE_CONTEXT);
@@ -89,6 +96,7 @@ bool Gauge::replay(Launch launch, WritableMemory memory) {
         }
     }
     if (!complete) {
+        snapshot.reset(); // its memory may be what the kernel lacked
         reading_.row.assign(reading_.row.size(), not_measured);
         reading_.flags = 0;
         replay_obstacle_ = "a replay failed";

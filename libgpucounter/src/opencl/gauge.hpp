@@ -38,7 +38,9 @@ public:
     const std::string& replay_obstacle() const { return replay_obstacle_; }
 
 private:
-    bool replay(Launch launch, WritableMemory memory);
+    struct Scratch;
+
+    bool replay(Launch launch, WritableMemory memory, Scratch& scratch);
     Outcome count(uint32_t pass, Run run);
 
     const Api& api_;

@@ -6,6 +6,7 @@
 #include "opencl/match.hpp"
 #include "opencl/object.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace gpuc::opencl {
@@ -87,6 +88,8 @@ public:
         Gauge& gauge = station_.gauge;
         const std::lock_guard lock(gauge.profile().device());
         const Reading& reading = gauge.measure(launch_, name_, memory, [&] { return outcome = run(); });
+        if (outcome == Outcome::overtaken) // the copy that the scheduler keeps writes the row
+            return;
         entry_.set_counts(reading.row, reading.flags, notes_.id(reading.note));
         if (reading.flags & recording::flag::spread)
             notes_.say(no_replay,
@@ -163,6 +166,22 @@ struct Meter::State {
         return scheduler.submit(command, enqueue);
     }
 
+    // Clover and ROCm upload a buffer when a command first uses it, with kernels and traffic of their own. A
+    // migration does that outside the window. It cannot wait for the dispatch's events: if the dispatch were
+    // refused, it would stay behind and block the queue.
+    void upload_memory(const Launch& launch, cl_device_id device) {
+        const std::span waits(launch.wait_list, launch.wait_list ? launch.wait_count : 0);
+        if (!next.clEnqueueMigrateMemObjects ||
+            !std::ranges::all_of(waits, [&](cl_event event) { return has_ended(next, event); }))
+            return;
+        const std::vector<cl_mem> absent = arguments.take_absent_memory(launch.kernel, device);
+        if (!absent.empty())
+            submit({.queue = launch.queue}, true, [&](auto... events) {
+                return next.clEnqueueMigrateMemObjects(launch.queue, absent.size(), absent.data(), 0,
+                                                       events...);
+            });
+    }
+
     struct Slot {
         std::once_flag opened;
         std::unique_ptr<Station> station;
@@ -222,6 +241,7 @@ cl_int Meter::enqueue(const Launch& launch, cl_device_id device, Entry entry) {
     Station* station = state.station(device);
     if (!station)
         return launch.enqueue(state.table);
+    state.upload_memory(launch, device);
     // Only spreading needs the name.
     std::string name;
     if (station->gauge.profile().passes() > 1)

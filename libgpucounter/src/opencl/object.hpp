@@ -61,4 +61,9 @@ std::string query_text(Get get, Args... args) {
     return text;
 }
 
+// A value above CL_COMPLETE is a stage on the way, and one below an error.
+inline bool has_ended(const Api& api, cl_event event) {
+    return query<cl_int>(api.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
+}
+
 } // namespace gpuc::opencl

@@ -25,11 +25,6 @@ void CL_CALLBACK run_callback(cl_event event, cl_int status, void* data) {
     --callback_depth;
 }
 
-// A value above CL_COMPLETE is a stage on the way, and one below an error.
-bool has_ended(const Api& api, cl_event event) {
-    return query<cl_int>(api.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
-}
-
 bool is_unset_user_event(const Api& api, cl_event event) {
     return event &&
            query<cl_command_type>(api.clGetEventInfo, event, CL_EVENT_COMMAND_TYPE) == CL_COMMAND_USER &&
@@ -43,6 +38,19 @@ bool forgets_late_callbacks(const Api& api, cl_event event) {
         return false;
     const auto device = query<cl_device_id>(api.clGetCommandQueueInfo, *queue, CL_QUEUE_DEVICE);
     return device && query_text(api.clGetDeviceInfo, *device, CL_DEVICE_NAME).starts_with("Oclgrind");
+}
+
+// An out-of-order queue may reorder, but need not. Those of Clover, Rusticl and ROCm do not, so there a
+// command that is waited for behind a held one would never end.
+bool may_overtake(const Api& api, cl_command_queue queue) {
+    const auto properties =
+        query<cl_command_queue_properties>(api.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
+    const auto device = query<cl_device_id>(api.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+    if (!device || !(properties.value_or(0) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE))
+        return false;
+    const auto platform = query<cl_platform_id>(api.clGetDeviceInfo, *device, CL_DEVICE_PLATFORM);
+    const std::string name = platform ? query_text(api.clGetPlatformInfo, *platform, CL_PLATFORM_NAME) : "";
+    return name == "Oclgrind" || name == "Portable Computing Language";
 }
 
 } // namespace
@@ -76,7 +84,7 @@ cl_int Scheduler::submit(const Command& command, Enqueue enqueue) {
         if (unordered_) {
             status = release_unordered(command, enqueue, event);
         } else if (!obstacles.empty() || (callback_depth && command.serial)) {
-            status = hold(command, command.window, enqueue, std::move(obstacles), event);
+            status = hold(command, enqueue, std::move(obstacles), event);
         } else if (!command.serial) {
             status = enqueue(command.wait_count, command.wait_list, &event);
         } else {
@@ -108,8 +116,8 @@ cl_int Scheduler::run_now(const Command& command, Enqueue enqueue, cl_event& eve
             return Outcome::overflowed;
         }
         if (!obstacles.empty()) {
-            status = hold(command, nullptr, enqueue, std::move(obstacles), event);
-            return Outcome::overtaken;
+            status = hold(command, enqueue, std::move(obstacles), event);
+            return unordered_ ? Outcome::overflowed : Outcome::overtaken;
         }
         status = enqueue(command.wait_count, command.wait_list, &event);
         const uint64_t overflows = overflows_;
@@ -147,10 +155,7 @@ std::vector<cl_event> Scheduler::obstacles_of(const Command& command) {
     if (held_.empty())
         return obstacles;
 
-    const bool in_order =
-        !(query<cl_command_queue_properties>(api_.clGetCommandQueueInfo, command.queue, CL_QUEUE_PROPERTIES)
-              .value_or(0) &
-          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    const bool in_order = !may_overtake(api_, command.queue);
     const bool waits_for_all = command.order != Order::plain && command.wait_count == 0;
     for (auto earlier = held_.rbegin(); earlier != held_.rend(); ++earlier) {
         if (earlier->queue != command.queue ||
@@ -163,20 +168,18 @@ std::vector<cl_event> Scheduler::obstacles_of(const Command& command) {
     return obstacles;
 }
 
-// With the mutex held. A command that does work gets a gate; `window` is what will surround its run, if any.
-cl_int Scheduler::hold(const Command& command, Window* window, Enqueue enqueue,
-                       std::vector<cl_event> obstacles, cl_event& event) {
-    Held held = {command.queue, command.order, command.serial, window ? window->keep() : nullptr,
-                 std::move(obstacles)};
+// With the mutex held. A command that does work gets a gate.
+cl_int Scheduler::hold(const Command& command, Enqueue enqueue, std::vector<cl_event> obstacles,
+                       cl_event& event) {
+    Held held = {command.queue, command.order, command.serial,
+                 command.window ? command.window->keep() : nullptr, std::move(obstacles)};
     if (const auto context = query<cl_context>(api_.clGetCommandQueueInfo, command.queue, CL_QUEUE_CONTEXT);
         context && command.window)
         held.gate = api_.clCreateUserEvent(*context, nullptr);
     if (held_.size() == max_held || (command.window && !held.gate)) {
         open_gate(held);
         overflow();
-        Command rest = command;
-        rest.window = window;
-        return release_unordered(rest, enqueue, event);
+        return release_unordered(command, enqueue, event);
     }
 
     std::vector<cl_event> waits(command.wait_list, command.wait_list + command.wait_count);

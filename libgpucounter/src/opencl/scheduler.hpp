@@ -23,7 +23,7 @@ enum class Order : uint8_t { plain, marker, barrier };
 enum class Outcome : uint8_t {
     alone,      // it ran, and nothing else of this process did
     failed,     // the runtime refused it, or it or a dependency ended with an error
-    overtaken,  // another thread put a held command before it, so it runs later
+    overtaken,  // another thread put a held command before it, so it runs later, in a window of its own
     overflowed, // too many commands were held, so they run unordered
 };
 
@@ -83,8 +83,7 @@ private:
 
     cl_int run_now(const Command& command, Enqueue enqueue, cl_event& event);
     std::vector<cl_event> obstacles_of(const Command& command);
-    cl_int hold(const Command& command, Window* window, Enqueue enqueue, std::vector<cl_event> obstacles,
-                cl_event& event);
+    cl_int hold(const Command& command, Enqueue enqueue, std::vector<cl_event> obstacles, cl_event& event);
     cl_int release_unordered(const Command& command, Enqueue enqueue, cl_event& event);
     Outcome await(cl_event event, uint64_t overflows);
 

@@ -1,5 +1,9 @@
 #include "opencl/snapshot.hpp"
 
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace gpuc::opencl {
@@ -7,6 +11,20 @@ namespace {
 
 cl_mem parent_of(const Api& api, cl_mem memory) {
     return query<cl_mem>(api.clGetMemObjectInfo, memory, CL_MEM_ASSOCIATED_MEMOBJECT).value_or(nullptr);
+}
+
+// Whether it lies in host memory that cannot be written, as a constant table or a mapped file does. No kernel
+// can change that, and putting it back would crash the program.
+bool is_write_protected(const Api& api, cl_mem memory) {
+    const auto host = reinterpret_cast<uintptr_t>(
+        query<void*>(api.clGetMemObjectInfo, memory, CL_MEM_HOST_PTR).value_or(nullptr));
+    const uintptr_t word = host - host % sizeof(uint32_t);
+    // Linux adds 0 to the word atomically, or says that it cannot.
+    uint32_t unused = 0;
+    return host &&
+           syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, nullptr, word,
+                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) < 0 &&
+           errno == EFAULT;
 }
 
 // Each piece once: an object that is given twice, or lies within another that is given, is left out.
@@ -20,7 +38,7 @@ std::vector<cl_mem> outermost(const Api& api, std::span<const cl_mem> memory) {
                 fail(ENOTSUP, "one of its buffers is mapped");
             covered |= part != object && std::ranges::count(memory, part);
         }
-        if (!covered)
+        if (!covered && !is_write_protected(api, object))
             kept.push_back(object);
     }
     return kept;

@@ -1,3 +1,4 @@
+#include "opencl/arguments.hpp"
 #include "opencl/effects.hpp"
 #include "opencl/snapshot.hpp"
 #include "tests/unit/opencl/runtime.hpp"
@@ -66,6 +67,37 @@ Test(snapshot, restores_aliased_buffers_on_clover) {
     check_restore("mesa.icd");
 }
 
+Test(snapshot, leaves_write_protected_host_memory_alone) {
+    const test::Runtime runtime;
+    alignas(4096) static const char table[4096] = "constant";
+    cl_mem memory = runtime.api.clCreateBuffer(runtime.context, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR,
+                                               sizeof table, const_cast<char*>(table), nullptr);
+    cl_command_queue queue = runtime.queue();
+    Snapshot(runtime.api, queue, {&memory, 1}).restore();
+    char seen[sizeof table] = {};
+    runtime.api.clEnqueueReadBuffer(queue, memory, CL_TRUE, 0, sizeof seen, seen, 0, nullptr, nullptr);
+    expect_equal(std::string(seen), "constant");
+}
+
+Test(arguments, shared_virtual_memory_prevents_a_replay) {
+    const test::Runtime runtime;
+    cl_program program = runtime.build("kernel void k(global int* p) { *p = 1; }");
+    cl_kernel kernel = runtime.api.clCreateKernel(program, "k", nullptr);
+    Arguments arguments(runtime.api);
+    const auto refusal = [&] {
+        return test::error_of([&] { arguments.writable_memory(kernel, runtime.device); });
+    };
+    arguments.svm_given(kernel, 0);
+    expect_contains(refusal(), "shared virtual memory");
+
+    cl_mem memory = runtime.buffer(4);
+    arguments.memory_created(memory);
+    arguments.argument_set(kernel, 0, sizeof memory, &memory);
+    cr_expect(arguments.writable_memory(kernel, runtime.device) == std::vector{memory});
+    arguments.svm_given(kernel, std::nullopt);
+    expect_contains(refusal(), "shared virtual memory");
+}
+
 Test(snapshot, refuses_what_it_cannot_keep) {
     const test::Runtime runtime;
     cl_command_queue queue = runtime.queue();
@@ -75,6 +107,16 @@ Test(snapshot, refuses_what_it_cannot_keep) {
     cl_mem mapped = runtime.buffer(64);
     runtime.api.clEnqueueMapBuffer(queue, mapped, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, nullptr, nullptr, nullptr);
     expect_contains(refusal(runtime.api, mapped), "is mapped");
+
+    // No runtime here has pipes.
+    Api piped = runtime.api;
+    piped.clGetMemObjectInfo = [](cl_mem, cl_mem_info name, size_t, void* value, size_t*) {
+        if (name != CL_MEM_TYPE)
+            return CL_INVALID_VALUE;
+        *static_cast<cl_mem_object_type*>(value) = CL_MEM_OBJECT_PIPE;
+        return CL_SUCCESS;
+    };
+    expect_contains(refusal(piped, runtime.buffer(64)), "uses a pipe");
 
     Api full = runtime.api;
     full.clCreateBuffer = [](cl_context, cl_mem_flags, size_t, void*, cl_int* status) {

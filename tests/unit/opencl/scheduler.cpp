@@ -15,6 +15,8 @@ namespace {
 
 // Commands that sign a log when they run, in windows that sign it too: "(a)" is `a` alone in its window.
 struct Stage : test::Runtime {
+    using Runtime::Runtime;
+
     Scheduler scheduler{api};
     std::mutex device_lock, log_lock;
     std::string log;
@@ -71,6 +73,20 @@ struct Stage : test::Runtime {
         return event;
     }
 
+    // For runtimes without native kernels. Its window is all that it signs.
+    cl_event write(cl_command_queue on, cl_event wait = nullptr) {
+        static const cl_int value = 1;
+        cl_event event = nullptr;
+        cl_mem memory = buffer(sizeof value);
+        Brackets window(*this);
+        const Command command = {on,   wait ? 1U : 0U, wait ? &wait : nullptr, &event, Order::plain, false,
+                                 true, &window};
+        scheduler.submit(command, [&](auto... rest) {
+            return api.clEnqueueWriteBuffer(on, memory, CL_FALSE, 0, sizeof value, &value, rest...);
+        });
+        return event;
+    }
+
     void barrier(cl_command_queue on, cl_event wait) {
         scheduler.submit({on, 1, &wait, nullptr, Order::barrier, false, true},
                          [&](auto... rest) { return api.clEnqueueBarrierWithWaitList(on, rest...); });
@@ -122,6 +138,59 @@ Test(scheduler, an_out_of_order_queue_holds_only_what_must_wait) {
     stage.set(one);
     stage.set(two);
     expect_equal(stage.log, "(b)(a)(c)");
+}
+
+Test(scheduler, an_out_of_order_queue_that_keeps_order_does_not_deadlock) {
+    Stage stage("mesa.icd");
+    cl_command_queue queue = stage.queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cr_assert(queue);
+    cl_event user = stage.user_event();
+    stage.write(queue, user);
+    stage.write(queue);
+    expect_equal(stage.log, "");
+    stage.set(user);
+    expect_equal(stage.log, "()()");
+}
+
+static void check_failed_user_event(const char* icd) {
+    Stage stage(icd);
+    cl_event user = stage.user_event();
+    stage.write(stage.queue(), user);
+    cr_assert_eq(stage.scheduler.set_user_event_status(user, -1), CL_SUCCESS);
+    stage.write(stage.queue());
+    expect_equal(stage.log, "(!()");
+}
+
+Test(scheduler, a_failed_user_event_fails_what_was_held_on_clover) {
+    check_failed_user_event("mesa.icd");
+}
+
+Test(scheduler, a_failed_user_event_fails_what_was_held_on_rusticl) {
+    check_failed_user_event("rusticl.icd");
+}
+
+Test(scheduler, a_command_that_is_overtaken_gets_another_window) {
+    // Plays another thread, which has a command held while this one waits for the device's lock.
+    struct Overtaken final : Window {
+        Overtaken(Stage& stage, cl_command_queue queue, cl_event user)
+            : stage(stage), queue(queue), user(user) {}
+        void open(bool, Run run) noexcept override {
+            stage.work(queue, 'a', {user});
+            cr_expect(run() == Outcome::overtaken);
+        }
+        void forgo(Outcome) noexcept override { ++stage.forgone; }
+        std::unique_ptr<Window> keep() const override { return std::make_unique<Stage::Brackets>(stage); }
+        Stage& stage;
+        cl_command_queue queue;
+        cl_event user;
+    };
+    Stage stage;
+    Overtaken window(stage, stage.queue(), stage.user_event());
+    stage.scheduler.submit({.queue = window.queue, .serial = true, .window = &window}, [&](auto... rest) {
+        return stage.api.clEnqueueMarkerWithWaitList(window.queue, rest...);
+    });
+    stage.set(window.user);
+    expect_equal(stage.log, "(a)()");
 }
 
 Test(scheduler, a_blocking_command_lets_another_thread_set_its_event) {
