@@ -13,13 +13,28 @@ void Arguments::memory_created(cl_mem memory) {
         return;
     api_.clSetMemObjectDestructorCallback(memory, memory_destroyed, this);
     const std::lock_guard lock(mutex_);
-    live_.insert_or_assign(memory, nullptr);
+    live_.insert_or_assign(memory, Memory());
 }
 
 void CL_CALLBACK Arguments::memory_destroyed(cl_mem memory, void* self) {
     auto& arguments = *static_cast<Arguments*>(self);
     const std::lock_guard lock(arguments.mutex_);
     arguments.live_.erase(memory);
+}
+
+void Arguments::count_map(cl_mem memory, int change) {
+    const std::lock_guard lock(mutex_);
+    if (const auto live = live_.find(memory); live != live_.end())
+        live->second.maps += change;
+}
+
+bool Arguments::is_mapped(cl_mem memory) {
+    for (cl_mem part = memory; part; part = parent_of(api_, part)) {
+        const std::lock_guard lock(mutex_);
+        if (const auto live = live_.find(part); live != live_.end() && live->second.maps > 0)
+            return true;
+    }
+    return false;
 }
 
 void Arguments::extension_fetched(std::string_view name) {
@@ -69,7 +84,7 @@ std::vector<cl_mem> Arguments::take_absent_memory(cl_kernel kernel, cl_device_id
         return absent;
     for (const auto& [index, argument] : known->second.arguments)
         if (const auto live = live_.find(argument.memory);
-            live != live_.end() && std::exchange(live->second, device) != device)
+            live != live_.end() && std::exchange(live->second.device, device) != device)
             absent.push_back(argument.memory);
     return absent;
 }
@@ -115,6 +130,8 @@ std::vector<cl_mem> Arguments::writable_memory(cl_kernel kernel, cl_device_id de
     for (const auto& [index, argument] : known.arguments)
         if (argument.memory && !is_read_only(kernel, index))
             writable.push_back(argument.memory);
+    if (std::ranges::any_of(writable, [&](cl_mem memory) { return is_mapped(memory); }))
+        fail(ENOTSUP, "one of its buffers is mapped");
     return writable;
 }
 

@@ -17,6 +17,8 @@ public:
     explicit Arguments(const Api& api) : api_(api) {}
 
     void memory_created(cl_mem memory);
+    // A map (+1) or an unmap (-1) has been enqueued. Clover and Rusticl always give CL_MEM_MAP_COUNT as 0.
+    void count_map(cl_mem memory, int change);
     // The program has fetched an extension function, through which memory may come unseen.
     void extension_fetched(std::string_view name);
 
@@ -38,6 +40,10 @@ private:
         bool svm = false;
         cl_mem memory = nullptr;
     };
+    struct Memory {
+        cl_device_id device = nullptr; // that it was last taken to
+        int maps = 0;
+    };
     struct Kernel {
         std::unordered_map<cl_uint, Argument> arguments;
         bool indirect_svm = false;
@@ -46,10 +52,11 @@ private:
 
     static void CL_CALLBACK memory_destroyed(cl_mem memory, void* self);
     bool is_read_only(cl_kernel kernel, cl_uint index) const;
+    bool is_mapped(cl_mem memory);
 
     const Api& api_;
     std::mutex mutex_;
-    std::unordered_map<cl_mem, cl_device_id> live_; // with the device that it was last taken to, if any
+    std::unordered_map<cl_mem, Memory> live_;
     std::unordered_map<cl_kernel, Kernel> kernels_;
     std::string unseen_source_;
 };

@@ -7,7 +7,7 @@ namespace {
 
 HookTarget to;
 
-enum class Role : uint8_t { work, blockable_work, host_work, marker, barrier };
+enum class Role : uint8_t { work, blockable_work, unmap, host_work, marker, barrier };
 
 // Any clEnqueue* function. Each starts with the queue and ends with the wait list and the event; the two that
 // map memory add an error code, and return the pointer. Whether it blocks is the argument at `Flag`.
@@ -17,6 +17,7 @@ struct EnqueueHook;
 template <auto Entry, Role role, size_t Flag, typename Result, typename... Args>
 struct EnqueueHook<Entry, role, Flag, Result(CL_API_CALL*)(Args...)> {
     static constexpr bool maps = std::is_pointer_v<Result>;
+    static constexpr bool works = role == Role::work || role == Role::blockable_work || role == Role::unmap;
     static constexpr size_t event = sizeof...(Args) - (maps ? 2 : 1);
 
     static Result CL_API_CALL call(Args... given) {
@@ -46,7 +47,10 @@ struct EnqueueHook<Entry, role, Flag, Result(CL_API_CALL*)(Args...)> {
                 return std::apply(to.next->*Entry, changed);
             }
         };
-        const cl_int status = to.submit(command, role == Role::work || role == Role::blockable_work, enqueue);
+        const cl_int status = to.submit(command, works, enqueue);
+        if constexpr (maps || role == Role::unmap)
+            if (status == CL_SUCCESS)
+                to.arguments->count_map(std::get<1>(args), maps ? 1 : -1);
         if constexpr (maps) {
             if (cl_int* error = std::get<event + 1>(args))
                 *error = status;
@@ -90,7 +94,7 @@ void hook_commands(Api& table) {
     hook_enqueue<&Api::clEnqueueCopyBufferToImage>(table);
     hook_enqueue<&Api::clEnqueueFillBuffer>(table);
     hook_enqueue<&Api::clEnqueueFillImage>(table);
-    hook_enqueue<&Api::clEnqueueUnmapMemObject>(table);
+    hook_enqueue<&Api::clEnqueueUnmapMemObject, Role::unmap>(table);
     hook_enqueue<&Api::clEnqueueMigrateMemObjects>(table);
     hook_enqueue<&Api::clEnqueueSVMMemFill>(table);
     hook_enqueue<&Api::clEnqueueSVMUnmap>(table);

@@ -66,4 +66,8 @@ inline bool has_ended(const Api& api, cl_event event) {
     return query<cl_int>(api.clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
 }
 
+inline cl_mem parent_of(const Api& api, cl_mem memory) {
+    return query<cl_mem>(api.clGetMemObjectInfo, memory, CL_MEM_ASSOCIATED_MEMOBJECT).value_or(nullptr);
+}
+
 } // namespace gpuc::opencl

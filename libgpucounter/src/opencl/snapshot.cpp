@@ -9,13 +9,15 @@
 namespace gpuc::opencl {
 namespace {
 
-cl_mem parent_of(const Api& api, cl_mem memory) {
-    return query<cl_mem>(api.clGetMemObjectInfo, memory, CL_MEM_ASSOCIATED_MEMOBJECT).value_or(nullptr);
-}
-
 // Whether it lies in host memory that cannot be written, as a constant table or a mapped file does. No kernel
 // can change that, and putting it back would crash the program.
 bool is_write_protected(const Api& api, cl_mem memory) {
+    // Runtimes differ in what they give as the host pointer of a sub-buffer, or of a copy.
+    while (cl_mem parent = parent_of(api, memory))
+        memory = parent;
+    if (!(query<cl_mem_flags>(api.clGetMemObjectInfo, memory, CL_MEM_FLAGS).value_or(0) &
+          CL_MEM_USE_HOST_PTR))
+        return false;
     const auto host = reinterpret_cast<uintptr_t>(
         query<void*>(api.clGetMemObjectInfo, memory, CL_MEM_HOST_PTR).value_or(nullptr));
     const uintptr_t word = host - host % sizeof(uint32_t);

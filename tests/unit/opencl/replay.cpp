@@ -1,5 +1,6 @@
 #include "opencl/arguments.hpp"
 #include "opencl/effects.hpp"
+#include "opencl/hooks.hpp"
 #include "opencl/snapshot.hpp"
 #include "tests/unit/opencl/runtime.hpp"
 
@@ -96,6 +97,28 @@ Test(arguments, shared_virtual_memory_prevents_a_replay) {
     cr_expect(arguments.writable_memory(kernel, runtime.device) == std::vector{memory});
     arguments.svm_given(kernel, std::nullopt);
     expect_contains(refusal(), "shared virtual memory");
+}
+
+Test(arguments, a_map_prevents_a_replay_where_the_runtime_does_not_count_maps) {
+    const test::Runtime runtime("rusticl.icd");
+    Arguments arguments(runtime.api);
+    Scheduler scheduler(runtime.api);
+    const auto submit = [&](const Command& command, bool, Enqueue enqueue) {
+        return scheduler.submit(command, enqueue);
+    };
+    const Api api = install_hooks({&runtime.api, &scheduler, &arguments, submit});
+    cl_kernel kernel =
+        api.clCreateKernel(runtime.build("kernel void k(global int* p) { *p = 1; }"), "k", nullptr);
+    cl_mem memory = api.clCreateBuffer(runtime.context, CL_MEM_READ_WRITE, 64, nullptr, nullptr);
+    api.clSetKernelArg(kernel, 0, sizeof memory, &memory);
+
+    cl_command_queue queue = runtime.queue();
+    void* mapped =
+        api.clEnqueueMapBuffer(queue, memory, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, nullptr, nullptr, nullptr);
+    expect_contains(test::error_of([&] { arguments.writable_memory(kernel, runtime.device); }), "is mapped");
+    api.clEnqueueUnmapMemObject(queue, memory, mapped, 0, nullptr, nullptr);
+    api.clFinish(queue);
+    cr_expect(arguments.writable_memory(kernel, runtime.device) == std::vector{memory});
 }
 
 Test(snapshot, refuses_what_it_cannot_keep) {

@@ -232,6 +232,19 @@ Test(scheduler, callbacks_may_enqueue_and_set_user_events) {
     cr_expect(all_alone(stage.signed_so_far(), 201), "%s", stage.log.c_str());
 }
 
+// Clover calls back from within the call that lets a command run, which is inside that command's window.
+Test(scheduler, a_callback_within_a_window_may_enqueue) {
+    Stage stage("mesa.icd");
+    cl_event user = stage.user_event();
+    const auto again = [](cl_event, cl_int, void* given) {
+        Stage& stage = *static_cast<Stage*>(given);
+        stage.write(stage.queue());
+    };
+    stage.scheduler.set_event_callback(stage.write(stage.queue(), user), CL_COMPLETE, again, &stage);
+    stage.set(user);
+    expect_equal(stage.log, "()()");
+}
+
 Test(scheduler, the_backlog_is_bounded_and_order_returns) {
     Stage stage;
     cl_command_queue queue = stage.queue();
