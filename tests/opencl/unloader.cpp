@@ -2,7 +2,7 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 
-#define CL_USE(function) reinterpret_cast<decltype(&function)>(dlsym(loader, #function))
+#define CL_USE(function) reinterpret_cast<decltype(&(function))>(dlsym(loader, #function))
 
 int main() {
     for (size_t size = 1; size <= 3; ++size) {

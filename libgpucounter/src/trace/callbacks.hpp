@@ -7,7 +7,6 @@
 
 #include <atomic>
 #include <mutex>
-#include <optional>
 #include <unordered_map>
 
 namespace gpuc::trace {
@@ -37,13 +36,18 @@ public:
         any_ = !events_.empty();
     }
 
-    // As last reported; nothing if the event is not watched.
-    std::optional<cl_int> status(cl_event event) {
+    bool contains(cl_event event) {
         if (!any_.load(std::memory_order_acquire)) [[likely]]
-            return std::nullopt;
+            return false;
+        const std::lock_guard lock(mutex_);
+        return events_.contains(event);
+    }
+
+    // As last reported.
+    cl_int status(cl_event event) {
         const std::lock_guard lock(mutex_);
         const auto found = events_.find(event);
-        return found == events_.end() ? std::nullopt : std::optional(found->second.status);
+        return found == events_.end() ? CL_QUEUED : found->second.status;
     }
 
 private:

@@ -96,7 +96,7 @@ constexpr auto describe_pointer_migration = [](const void*, size_t size, cl_mem_
 // A lambda of its own gives each function its own slots, also where two have the same type and body.
 #define GPUC_WRAP(function, body)                                                                            \
     Extension {                                                                                              \
-        #function, wrap<decltype(&function), [](auto... arguments) { return body(arguments...); }>           \
+        #function, wrap<decltype(&(function)), [](auto... arguments) { return body(arguments...); }>         \
     }
 
 const Extension extensions[] = {

@@ -132,13 +132,13 @@ void Lane::collect_out_of_order(const Occasion& occasion) {
 
 // What the program itself has just waited for cannot make us wait.
 bool Lane::is_off_limits(cl_event event, const Occasion& occasion) {
-    return queue_.watched().status(event) && (in_callback || (!occasion.drained && event != occasion.event));
+    return queue_.watched().contains(event) &&
+           (in_callback || (!occasion.drained && event != occasion.event));
 }
 
 cl_int Lane::status_of(cl_event event, const Occasion& occasion) {
     if (is_off_limits(event, occasion)) [[unlikely]]
-        if (const std::optional<cl_int> reported = queue_.watched().status(event))
-            return *reported;
+        return queue_.watched().status(event);
     cl_int status = CL_QUEUED;
     const cl_int error =
         next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);

@@ -18,7 +18,7 @@ Strings with_deadline(const Strings& command) {
 }
 
 Strings mesa(const std::string& icd, const std::string& enable) {
-    return {"OCL_ICD_VENDORS=" + icd, enable, "MESA_SHADER_CACHE_DISABLE=true"};
+    return {"OCL_ICD_VENDORS=" + icd, enable, "MESA_SHADER_CACHE_DISABLE=true", "LP_NUM_THREADS=0"};
 }
 
 } // namespace

@@ -106,7 +106,7 @@ void middle(const Arguments&) {
     std::_Exit(0);
 }
 
-// Enqueues sizes 2 to 200 while holding a lock that size 1's callback is waiting for.
+// Enqueues enough to make the tracer collect, while holding a lock that the first one's callback waits for.
 void locked_callback(const Arguments&) {
     static std::mutex mutex;
     static std::atomic<int> stage = 0;
@@ -126,7 +126,8 @@ void locked_callback(const Arguments&) {
     });
     while (stage < 1)
         std::this_thread::yield();
-    app.launch_sizes(2, 200);
+    for (int i = 0; i < 4200; ++i)
+        app.launch_sizes(2, 2);
     lock.unlock();
     starter.join();
     app.print_sum();

@@ -83,7 +83,7 @@ Function fetch(const char* name) {
     CHECK(clGetPlatformIDs(1, &platform, nullptr));
     return reinterpret_cast<Function>(clGetExtensionFunctionAddressForPlatform(platform, name));
 }
-#define FETCH(function) fetch<decltype(&function)>(#function)
+#define FETCH(function) fetch<decltype(&(function))>(#function)
 
 void command_buffer(const Arguments&) {
     const App app;
