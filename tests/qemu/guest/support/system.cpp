@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/file.hpp"
+#include "base/text.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -11,10 +12,16 @@
 #include <chrono>
 #include <thread>
 
-#include "base/text.hpp"
-
 namespace gpuc::guest {
 namespace {
+
+// These tests unload modules, remove PCI devices and power off.
+[[gnu::constructor]] void refuse_to_run_on_a_host() {
+    if (access("/run/modules/amdgpu-renamed.ko", F_OK) == 0)
+        return;
+    warn("this program runs only in the test guest: use `make test-vm`");
+    _exit(2);
+}
 
 void replace_module(const char* name, const std::string& file, const std::string& parameters = {}) {
     const Fd image = open_file("/run/modules/" + file, O_RDONLY);
