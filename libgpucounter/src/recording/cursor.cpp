@@ -88,6 +88,21 @@ bool Cursor::later(const Lane* a, const Lane* b) {
     return std::pair(a->record->enqueue_ns, a) > std::pair(b->record->enqueue_ns, b);
 }
 
+inline bool Cursor::is_intact(const CommandRecord& record) const {
+    const auto& sites = recording_.site_by_id_;
+    return record.site < sites.size() && sites[record.site] &&
+           record.tag == format::command_tag(record, record.tag);
+}
+
+// One damaged record in 65,536 passes its checksum. This gives the lane's record, which has `size` bytes,
+// only if an intact one or none follows it in its chunk.
+const CommandRecord* Cursor::confirmed(Lane& lane, size_t size) const {
+    const auto* both = static_cast<const char*>(lane.peek(size + sizeof(CommandRecord)));
+    if (both && !is_intact(*reinterpret_cast<const CommandRecord*>(both + size)))
+        return nullptr;
+    return static_cast<const CommandRecord*>(lane.peek(size));
+}
+
 // Moves to the lane's next intact record. After damage it tries each aligned position.
 void Cursor::advance(Lane& lane) {
     for (size_t passed = lane.record_size;; passed = format::alignment) {
@@ -102,9 +117,7 @@ void Cursor::advance(Lane& lane) {
             }
         }
         size_t size = sizeof *record;
-        const auto& sites = recording_.site_by_id_;
-        if (record->site >= sites.size() || !sites[record->site] ||
-            record->tag != format::command_tag(*record, record->tag)) [[unlikely]] {
+        if (!is_intact(*record)) [[unlikely]] {
             record = nullptr;
         } else if (record->tag & format::has_counts) {
             size += sizeof(CountsRecord);
@@ -113,6 +126,8 @@ void Cursor::advance(Lane& lane) {
                 record = static_cast<const CommandRecord*>(lane.peek(size));
             }
         }
+        if (record && passed == format::alignment) [[unlikely]] // it follows damage
+            record = confirmed(lane, size);
         if (record) [[likely]] {
             lane.record = record;
             lane.record_size = size;

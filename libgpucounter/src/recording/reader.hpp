@@ -133,6 +133,8 @@ public:
 private:
     class Lane;
     static bool later(const Lane* a, const Lane* b);
+    bool is_intact(const format::CommandRecord& record) const;
+    const format::CommandRecord* confirmed(Lane& lane, size_t size) const;
     void advance(Lane& lane);
     void decode(const Lane& lane);
     void decode_counts(const format::CountsRecord& counts);

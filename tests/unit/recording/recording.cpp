@@ -249,6 +249,29 @@ Test(recording, damage_never_gives_a_wrong_row_and_is_never_silent) {
     }
 }
 
+Test(recording, a_checksum_that_holds_by_chance_gives_no_row) {
+    Sample sample;
+    sample.base = uint64_t{1} << 40;
+    Stream stream(*sample.writer);
+    sample.add(stream, 1, 400'000);
+    sample.writer->finish(0);
+    std::string bytes = read_file(sample.path);
+    std::mt19937_64 random(1);
+    uint64_t next = 1;
+    for (size_t at = 0; at + sizeof(format::CommandRecord) <= bytes.size(); at += format::alignment) {
+        auto* record = reinterpret_cast<format::CommandRecord*>(&bytes[at]);
+        if (record->enqueue_ns == sample.base + next && record->size == next) {
+            record->times.end = random();
+            ++next;
+        }
+    }
+    cr_assert_eq(next, 400'001);
+    write_file(sample.folder / "copy", bytes);
+    const Contents contents = read_back(sample.folder / "copy");
+    expect_equal(contents.commands, 0);
+    expect_contains(contents.problems, "damaged");
+}
+
 Test(recording, other_files_are_named_for_what_they_are) {
     Sample sample;
     const std::string path = sample.folder / "other";
