@@ -66,7 +66,7 @@ Test(nothing_changed, a_command_that_a_user_event_fails_is_flagged) {
 
 Test(nothing_changed, callbacks_do_not_deadlock) {
     for (const Strings& runtime : {null_driver(), pocl(), rusticl()})
-        expect_equal(expect_same(runtime, {"locked-callback"}), 4202);
+        expect_equal(expect_same(runtime, {"locked-callback"}), 6);
     for (const Strings& runtime : {null_driver("lag=5"), pocl()})
         expect_equal(expect_same(runtime, {"callback-chain"}), 200);
 }

@@ -17,8 +17,10 @@ Strings with_deadline(const Strings& command) {
     return Strings{"timeout", "--signal=KILL", "600"} + command;
 }
 
+// Without its cache, Rusticl compiles the kernel again for every dispatch.
 Strings mesa(const std::string& icd, const std::string& enable) {
-    return {"OCL_ICD_VENDORS=" + icd, enable, "MESA_SHADER_CACHE_DISABLE=true", "LP_NUM_THREADS=0"};
+    return {"OCL_ICD_VENDORS=" + icd, enable, "MESA_SHADER_CACHE_DIR=" + build_path("tests/mesa-cache"),
+            "LP_NUM_THREADS=0"};
 }
 
 } // namespace

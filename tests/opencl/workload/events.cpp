@@ -106,7 +106,7 @@ void middle(const Arguments&) {
     std::_Exit(0);
 }
 
-// Enqueues enough to make the tracer collect, while holding a lock that the first one's callback waits for.
+// Enqueues late enough to make the tracer collect, holding a lock that the first one's callback waits for.
 void locked_callback(const Arguments&) {
     static std::mutex mutex;
     static std::atomic<int> stage = 0;
@@ -126,8 +126,8 @@ void locked_callback(const Arguments&) {
     });
     while (stage < 1)
         std::this_thread::yield();
-    for (int i = 0; i < 4200; ++i)
-        app.launch_sizes(2, 2);
+    std::this_thread::sleep_for(std::chrono::milliseconds(150));
+    app.launch_sizes(2, 5);
     lock.unlock();
     starter.join();
     app.print_sum();
