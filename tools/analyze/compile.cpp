@@ -1,5 +1,6 @@
 #include "tools/analyze/compile.hpp"
 
+#include "base/byte_order_mark.hpp"
 #include "base/error.hpp"
 #include "base/file.hpp"
 #include "base/process.hpp"
@@ -190,9 +191,7 @@ std::vector<Compiled> compile(const CompileRequest& request, const std::vector<c
 }
 
 SourceFile source_file(std::string name, std::string_view text) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (text.starts_with(byte_order_mark))
-        text.remove_prefix(byte_order_mark.size());
+    text = without_byte_order_mark(text);
     SourceFile file{std::move(name), {}};
     while (!text.empty()) {
         const size_t end = std::min(text.find_first_of("\r\n"), text.size());

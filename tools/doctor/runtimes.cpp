@@ -69,14 +69,6 @@ std::string load_layer() {
          "later, and put its folder ahead of CUDA's or ROCm's in LD_LIBRARY_PATH");
 }
 
-trace::RawTimes times_of(const Api& api, cl_event event) {
-    const auto time = [&](cl_profiling_info name) {
-        return query<cl_ulong>(api.clGetEventProfilingInfo, event, name).value_or(not_measured);
-    };
-    return {time(CL_PROFILING_COMMAND_QUEUED), time(CL_PROFILING_COMMAND_SUBMIT),
-            time(CL_PROFILING_COMMAND_START), time(CL_PROFILING_COMMAND_END)};
-}
-
 // Two dispatches, since it takes two to see times that never change.
 trace::Verdict judge_timer(const Api& api, cl_command_queue queue, cl_kernel kernel) {
     trace::RawTimes previous;
@@ -88,7 +80,7 @@ trace::Verdict judge_timer(const Api& api, cl_command_queue queue, cl_kernel ker
             "run a kernel");
         const Owned<cl_event> owned(event, api.clReleaseEvent);
         check(api.clWaitForEvents(1, &event), "finish a kernel");
-        const trace::RawTimes times = times_of(api, event);
+        const trace::RawTimes times = trace::read_times(api, event);
         if (const trace::Verdict verdict = trace::judge(times, previous, enqueue_ns);
             verdict != trace::Verdict::good)
             return verdict;

@@ -4,7 +4,7 @@
 #include "opencl/effects.hpp"
 #include "opencl/loader.hpp"
 #include "opencl/match.hpp"
-#include "opencl/properties.hpp"
+#include "opencl/wave_size.hpp"
 
 namespace gpuc::api {
 namespace {
@@ -107,7 +107,7 @@ void Dispatcher::add_times(Measurement& measurement, cl_event event, const recor
         query<cl_command_queue_properties>(api_.clGetCommandQueueInfo, *queue, CL_QUEUE_PROPERTIES)
                 .value_or(0) &
             CL_QUEUE_PROFILING_ENABLE;
-    const trace::RawTimes raw = timed ? times_of(api_, event) : trace::RawTimes{};
+    const trace::RawTimes raw = timed ? trace::read_times(api_, event) : trace::RawTimes{};
     const bool sound = trace::judge(raw, std::exchange(previous_, raw), host.start) == trace::Verdict::good;
     measurement.times = sound ? clock_.to_host(raw, host.start) : host;
     measurement.flags &= ~(flag::host_time | flag::bad_timestamps);

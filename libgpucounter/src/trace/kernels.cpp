@@ -1,5 +1,6 @@
 // Follows kernels, chooses among their dispatches and records those. This is the hot path.
 #include "opencl/object.hpp"
+#include "opencl/wave_size.hpp"
 #include "trace/hooks.hpp"
 #include "trace/programs.hpp"
 #include "trace/queue.hpp"
@@ -101,9 +102,8 @@ recording::Kernel describe_kernel(cl_kernel handle, const Kernel& kernel, const 
     if (device.simulated())
         return description;
     description.private_bytes = property(CL_KERNEL_PRIVATE_MEM_SIZE).value_or(recording::unknown);
-    if (const cl_ulong multiple = property(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).value_or(0);
-        device.is_gpu() && (multiple == 16 || multiple == 32 || multiple == 64))
-        description.wave_size = multiple;
+    if (device.is_gpu())
+        description.wave_size = opencl::wave_size_of(next, handle, device.handle());
     return description;
 }
 

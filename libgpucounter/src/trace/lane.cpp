@@ -16,19 +16,6 @@ void increment(std::atomic<uint64_t>& counter) {
     counter.store(counter.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
-uint64_t read_time(cl_event event, cl_profiling_info name) {
-    cl_ulong time = 0;
-    const cl_int status = next.clGetEventProfilingInfo(event, name, sizeof time, &time, nullptr);
-    return status == CL_SUCCESS ? time : not_measured;
-}
-
-RawTimes read_times(cl_event event) {
-    return {.queued = read_time(event, CL_PROFILING_COMMAND_QUEUED),
-            .submitted = read_time(event, CL_PROFILING_COMMAND_SUBMIT),
-            .start = read_time(event, CL_PROFILING_COMMAND_START),
-            .end = read_time(event, CL_PROFILING_COMMAND_END)};
-}
-
 } // namespace
 
 Lane::Lane(Queue& queue, const Thread& owner, Lane* after)
@@ -153,7 +140,7 @@ bool Lane::finish_if_ended(const Pending& command, const Occasion& occasion) {
 // alone cannot: Rusticl may complete a later command first.
 [[gnu::flatten]] bool Lane::finish(const Pending& command, const Occasion& occasion) {
     TracedDevice& device = queue_.device();
-    const RawTimes raw = device.simulated() ? RawTimes{} : read_times(command.event);
+    const RawTimes raw = device.simulated() ? RawTimes{} : read_times(next, command.event);
     Verdict verdict = judge(raw, previous_.raw, command.entry.enqueue_ns());
     if (verdict == Verdict::good && previous_.raw == RawTimes{}) [[unlikely]] {
         previous_ = device.exchange_first({raw, command.entry});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.hpp"
+#include "opencl/launch.hpp"
 #include "recording/model.hpp"
 
 #include <algorithm>
@@ -15,6 +16,18 @@ struct RawTimes {
 
     bool operator==(const RawTimes&) const = default;
 };
+
+inline RawTimes read_times(const opencl::Api& api, cl_event event) {
+    const auto read = [&](cl_profiling_info name) -> uint64_t {
+        cl_ulong time = 0;
+        const cl_int status = api.clGetEventProfilingInfo(event, name, sizeof time, &time, nullptr);
+        return status == CL_SUCCESS ? time : not_measured;
+    };
+    return {.queued = read(CL_PROFILING_COMMAND_QUEUED),
+            .submitted = read(CL_PROFILING_COMMAND_SUBMIT),
+            .start = read(CL_PROFILING_COMMAND_START),
+            .end = read(CL_PROFILING_COMMAND_END)};
+}
 
 enum class Verdict : uint8_t { good, missing, zero, reversed, equal, constant, too_long };
 

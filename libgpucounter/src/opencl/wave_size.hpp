@@ -1,18 +1,8 @@
-// What a runtime says of an event or a kernel, where that takes more than a query.
 #pragma once
 
 #include "opencl/object.hpp"
-#include "trace/timestamps.hpp"
 
 namespace gpuc::opencl {
-
-inline trace::RawTimes times_of(const Api& api, cl_event event) {
-    const auto time = [&](cl_profiling_info name) {
-        return query<cl_ulong>(api.clGetEventProfilingInfo, event, name).value_or(not_measured);
-    };
-    return {time(CL_PROFILING_COMMAND_QUEUED), time(CL_PROFILING_COMMAND_SUBMIT),
-            time(CL_PROFILING_COMMAND_START), time(CL_PROFILING_COMMAND_END)};
-}
 
 // On a GPU the preferred work-group multiple is the wave size. 0 if it is none that a Radeon has.
 inline uint32_t wave_size_of(const Api& api, cl_kernel kernel, cl_device_id device) {
