@@ -121,7 +121,8 @@ void Cursor::advance(Lane& lane) {
             record = nullptr;
         } else if (record->tag & format::has_counts) {
             size += sizeof(CountsRecord);
-            if ((record = static_cast<const CommandRecord*>(lane.peek(size)))) {
+            record = static_cast<const CommandRecord*>(lane.peek(size));
+            if (record) {
                 size += sizeof(uint64_t) * reinterpret_cast<const CountsRecord*>(record + 1)->width;
                 record = static_cast<const CommandRecord*>(lane.peek(size));
             }
