@@ -109,7 +109,7 @@ Test(record, gives_each_dispatch_its_exact_counts_on_gfx1100) {
 
 Test(record, of_all_metrics_leaves_an_in_place_kernel_unchanged) {
     const Card card("gfx900");
-    const Run run(card, "all");
+    const Run run(card, "all,TA_TOTAL_WAVEFRONTS");
     const auto rows = run.dispatches({"-e", events});
     expect_equal(run.result().out, run.expected_output());
     expect_contains(rows[1].at("flags"), "replayed");
