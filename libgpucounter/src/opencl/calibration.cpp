@@ -143,11 +143,16 @@ std::vector<Calibration::Failure> judge(const Trial& trial, const std::string& w
         for (const uint16_t block : windowed_blocks)
             failures.push_back({block, wrong_waves});
     }
-    for (const Witness& witness : witnesses)
-        if (trial.count(witness.event) == 0 &&
-            !std::ranges::count(failures, witness.block, &Calibration::Failure::block))
+    const bool nothing_counted = trial.count("SQ_WAVES") == not_measured;
+    for (const Witness& witness : witnesses) {
+        if (std::ranges::count(failures, witness.block, &Calibration::Failure::block))
+            continue;
+        if (nothing_counted)
+            failures.push_back({witness.block, wrong_waves});
+        else if (trial.count(witness.event) == 0)
             failures.push_back(
                 {witness.block, fmt::format("{} stayed 0 under the calibration kernel", witness.event)});
+    }
     return failures;
 }
 

@@ -1,5 +1,6 @@
 #include "opencl/meter.hpp"
 
+#include "base/clock.hpp"
 #include "opencl/calibration.hpp"
 #include "opencl/gauge.hpp"
 #include "opencl/hooks.hpp"
@@ -87,7 +88,14 @@ public:
         Outcome outcome = Outcome::alone;
         Gauge& gauge = station_.gauge;
         const std::lock_guard lock(gauge.profile().device());
-        const Reading& reading = gauge.measure(launch_, name_, memory, [&] { return outcome = run(); });
+        const Reading& reading = gauge.measure(launch_, name_, memory, [&] {
+            const uint64_t start = now_ns();
+            outcome = run();
+            // For a runtime whose timer is broken. A held dispatch's entry may be finished by now.
+            if (enqueuing && outcome == Outcome::alone)
+                entry_.set_host_times(start, now_ns());
+            return outcome;
+        });
         if (outcome == Outcome::overtaken) // the copy that the scheduler keeps writes the row
             return;
         entry_.set_counts(reading.row, reading.flags, notes_.id(reading.note));

@@ -82,6 +82,14 @@ public:
                   std::memory_order_release);
     }
 
+    // The host's view of a run, kept in an unfinished command for whoever finishes it; zeros if there is
+    // none. It must be set before another thread can call finish().
+    void set_host_times(uint64_t start, uint64_t end) const {
+        if (record_)
+            record_->times = {.start = start, .end = end};
+    }
+    Times host_times() const { return record_ ? record_->times : Times{}; }
+
     // For a command begun with a layout. `values` is a whole row, or empty if none was measured.
     void set_counts(std::span<const uint64_t> values, uint32_t flags = 0, Id note = 0) const;
 

@@ -183,11 +183,11 @@ void Lane::finish_timed(const Pending& command, const RawTimes& raw) {
 }
 
 void Lane::finish_untimed(const Pending& command, const Occasion& occasion) {
-    if (command.event == occasion.timed)
-        command.entry.finish({.start = command.entry.enqueue_ns(), .end = occasion.timed_end_ns},
-                             flag::bad_timestamps | flag::host_time);
-    else
-        command.entry.finish({}, flag::bad_timestamps);
+    const recording::Times times =
+        command.event == occasion.timed
+            ? recording::Times{.start = command.entry.enqueue_ns(), .end = occasion.timed_end_ns}
+            : command.entry.host_times();
+    command.entry.finish(times, flag::bad_timestamps | (times.end ? uint32_t{flag::host_time} : 0));
 }
 
 void Lane::let_go(cl_event event, const Occasion& occasion) {

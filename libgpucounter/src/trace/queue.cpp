@@ -88,7 +88,8 @@ Lane& Queue::add_lane(const Thread& thread) {
 
 void Queue::add_for_host_timing(Lane& lane, const Pending& command, bool waits) {
     const bool may_wait = waits && (!session->settings.wait_each || unset_user_events > 0);
-    // A measured dispatch's call also holds its other passes, and the wait for the device's lock.
+    // A measured dispatch's call also holds its other passes, and the wait for the device's lock, so the
+    // meter times it.
     const bool alone = !may_wait && !unseen_work_ && !session->meter && idle();
     lone_since_ns_ = now_ns();
     lone_ = alone ? command.event : nullptr;

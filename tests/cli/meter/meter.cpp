@@ -101,3 +101,14 @@ Test(meter, a_refused_dispatch_keeps_its_error_and_leaves_no_row) {
     expect_equal(recorded.column("Wavefronts"), "16");
     cr_expect_eq(recorded.result.err.find("cannot be replayed"), std::string::npos);
 }
+
+Test(meter, a_card_that_cannot_be_calibrated_has_no_block_trusted) {
+    const TempDir folder;
+    const Captured result =
+        test::gpucounter({"record", "-o", folder / "r", "-e", "FetchSize", "--device", "sim:gfx900", "--",
+                          test::build_path("tests/meter-scenarios"), "in_place"},
+                         {.env = {"GPUCOUNTER_SIM_FAULTS=clock_gated=1"}});
+    assert_status(result, 0);
+    expect_contains(result.err, "not measured: calibration failed");
+    expect_equal(test::exported_rows(folder / "r").at(0).at("FetchSize"), "");
+}

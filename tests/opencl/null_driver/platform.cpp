@@ -158,6 +158,7 @@ void add_memory(cl_icd_dispatch& table) {
     };
     table.clRetainMemObject = retain;
     table.clReleaseMemObject = release;
+    table.clSetMemObjectDestructorCallback = [](auto...) { return CL_INVALID_OPERATION; };
     table.clSVMAlloc = [](auto, auto, size_t size, auto) { return std::malloc(size); };
     table.clSVMFree = [](auto, void* memory) { std::free(memory); };
 }

@@ -134,3 +134,22 @@ Test(record, withholds_shader_counters_that_miss_the_queue) {
     expect_equal(row.at("TA_TOTAL_WAVEFRONTS"), "");
     expect_equal(parse_number<double>(row.at("FetchSize")).value_or(-1), 2.0);
 }
+
+// As with Rusticl 22.3. The null driver does no work, so calibration withholds the counts too.
+Test(record, times_dispatches_on_the_host_where_the_runtime_cannot) {
+    const Card card("gfx900");
+    const TempDir folder;
+    const std::string driver = "OCL_ICD_VENDORS=" + test::build_path("tests/libnull_driver.so");
+    assert_status(test::gpucounter({"record", "--device", card.address(), "-e", events, "-o", folder / "r",
+                                    "--", test::build_path("tests/guest-in-place"), "1"},
+                                   {.env = {driver, "NULL_CL=timer=placeholder"}}),
+                  0);
+    auto rows = test::exported_rows(folder / "r");
+    std::erase_if(rows, [](const test::CsvRow& row) { return row.at("kind") != "kernel"; });
+    cr_assert_eq(rows.size(), 3);
+    for (const test::CsvRow& row : rows) {
+        expect_equal(row.at("time_source"), "host");
+        expect_contains(row.at("flags"), "bad_timestamps");
+        expect_equal(row.at("SQ_WAVES") + row.at("FetchSize"), "");
+    }
+}
