@@ -154,7 +154,7 @@ struct Meter::State {
         const std::optional<std::string> name = match(next, device, options.device);
         if (!name)
             fail(ENODEV, "it is not {}", options.device.empty() ? "a Radeon" : "device " + options.device);
-        const std::shared_ptr<Device> counters = open_device(*name, Fallback::sampled);
+        const std::shared_ptr<Device> counters = options.open(*name, Fallback::sampled);
         Profile profile(counters, split_names(options.names));
         if (profile.passes() == 0)
             return nullptr;

@@ -1,6 +1,7 @@
 // Counters around the dispatches of a program that knows nothing of them.
 #pragma once
 
+#include "device/device.hpp"
 #include "opencl/launch.hpp"
 #include "recording/writer.hpp"
 
@@ -12,6 +13,7 @@ namespace gpuc::opencl {
 struct MeterOptions {
     std::string names;  // NAMES, as given to -e
     std::string device; // DEV; empty measures each OpenCL device that is a Radeon with counters
+    std::shared_ptr<Device> (*open)(std::string_view name, Fallback fallback) = open_device;
 };
 
 // One per process, never destroyed while OpenCL is in use. Thread-safe. Nothing but the constructor throws:

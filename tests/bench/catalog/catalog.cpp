@@ -1,21 +1,19 @@
-// CPU time of loading, planning and evaluating, and of a region through the C API and the C++ header.
+// CPU time of loading, planning and evaluating, and of a region or dispatch through C, C++ and the layer.
 #include "api/device.hpp"
 #include "base/clock.hpp"
 #include "catalog/evaluator.hpp"
+#include "opencl/meter.hpp"
 #include "profile/profile.hpp"
 #include "tests/support/machine.hpp"
+#include "tests/support/opencl.hpp"
 #include "tests/unit/device/scripted_port.hpp"
 
 #include <fmt/core.h>
-#include <gpucounter.hpp>
+#include <gpucounter_cl.hpp>
 
 using namespace gpuc;
 
 namespace {
-
-// A Radeon RX 7900 XTX.
-const gpuc_shape navi31 = {
-    6, 2, {{0xff, 0xff}, {0xff, 0xff}, {0xff, 0xff}, {0xff, 0xff}, {0xff, 0xff}, {0xff, 0xff}}, 0xffffff, 0};
 
 double ns_each(int times, const auto& action) {
     const uint64_t start = now_ns(CLOCK_PROCESS_CPUTIME_ID);
@@ -55,14 +53,22 @@ struct BusyPort : test::ScriptedPort {
     }
 };
 
-void bench_regions() {
-    test::FakeMachine machine;
-    machine.add_radeon("0000:03:00.0", "amdgpu");
+// A Radeon RX 7900 XTX.
+const gpuc_shape navi31 = {
+    6, 2, {{0xff, 0xff}, {0xff, 0xff}, {0xff, 0xff}, {0xff, 0xff}, {0xff, 0xff}, {0xff, 0xff}}, 0xffffff, 0};
+
+constexpr const char* address = "0000:03:00.0";
+
+std::shared_ptr<Device> open_busy_card(std::string_view = {}, Fallback = {}) {
     DeviceInfo info;
-    info.id = "0000:03:00.0";
+    info.id = address;
     info.topology = {.generation = "gfx11", .chip = "gfx1100", .compute_units = 96, .wave_size = 32};
-    gpuc_device device = {std::make_shared<CounterDevice>(
-        info, gpuc_gpu{gpuc_chip_by_name("gfx1100"), navi31}, std::make_shared<BusyPort>())};
+    return std::make_shared<CounterDevice>(info, gpuc_gpu{gpuc_chip_by_name("gfx1100"), navi31},
+                                           std::make_shared<BusyPort>());
+}
+
+void bench_regions() {
+    gpuc_device device = {open_busy_card()};
 
     constexpr int regions = 200'000;
     gpuc_profile* profile = gpuc_profile_open(&device, "overview", nullptr);
@@ -88,15 +94,49 @@ void bench_regions() {
          2, "us");
 
     const CountLayout layout = Profile(device.device, {"overview"}).layout();
-    Evaluator evaluator(info.topology, layout, layout.requested);
+    Evaluator evaluator(device.device->info().topology, layout, layout.requested);
     const std::vector<uint64_t> row(layout.width(), 3);
     fmt::print("evaluating `overview` from a row of {} counts: {:.0f} ns\n", row.size(),
                ns_each(regions, [&] { evaluator.evaluate(row); }));
+}
+
+// On the null driver, whose own time is taken off.
+void bench_dispatches() {
+    const test::OpenCl cl;
+    const auto kernel = cl.kernel("kernel void tiny() {}", "tiny");
+    const opencl::Api& api = **reinterpret_cast<opencl::Api**>(cl.device);
+    const size_t size = 64;
+    const opencl::Launch launch = {cl.queue.get(), kernel.get(), 1, nullptr, &size, &size};
+    constexpr int dispatches = 50'000;
+    const double plain_ns = ns_each(dispatches, [&] { launch.enqueue(api); });
+
+    gpucounter::Profile profile(gpucounter::Device::adopt(new gpuc_device{open_busy_card()}), "overview");
+    const auto enqueue = [&] {
+        clReleaseEvent(gpucounter::enqueue(profile, launch.queue, launch.kernel, {size}, {size}));
+    };
+    enqueue();
+    show("C++, a measured dispatch", (ns_each(dispatches, enqueue) - plain_ns) / 1e3, 2, "us");
+
+    const TempDir folder;
+    const auto writer = recording::Writer::create(folder / "recording", {});
+    writer->first_to_say(17); // that this card's made-up counts fail calibration
+    opencl::Meter meter(api, *writer, {"overview", address, open_busy_card});
+    const opencl::Meter::Row row = meter.prepare(cl.device, 0);
+    const recording::Id site = writer->define(recording::Site{});
+    recording::Stream stream(*writer);
+    const auto record = [&] {
+        meter.enqueue(launch, cl.device, stream.begin(site, 1, size, 0, row.layout, row.width));
+    };
+    show("the layer, the same with its row in the file", (ns_each(dispatches, record) - plain_ns) / 1e3, 2,
+         "us");
 }
 
 } // namespace
 
 int main() {
     bench_planning();
+    test::FakeMachine machine;
+    machine.add_radeon(address, "amdgpu");
     bench_regions();
+    bench_dispatches();
 }
