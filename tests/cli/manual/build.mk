@@ -1,0 +1,1 @@
+check-cli-manual: $(BUILD)/examples/demo
