@@ -6,17 +6,27 @@ as_root=()
 ((EUID == 0)) || as_root=(sudo --preserve-env=http_proxy)
 trap 'rm -rf "$scratch"; "${as_root[@]}" rm -rf --one-file-system "$root"' EXIT
 
-create_root() {
-    local suite=bookworm mirror
+mirror_of() {
+    local mirror
     # shellcheck disable=SC2016
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Codename: $suite" | sed -n 1p)
-    [[ $mirror ]] || fail "apt has no mirror of Debian $suite; run apt-get update"
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Codename: $1" | sed -n 1p)
+    [[ $mirror ]] || fail "apt has no mirror of Debian $1; run apt-get update"
+    echo "$mirror"
+}
+
+create_root() {
+    local suite=bookworm mirror security
+    mirror=$(mirror_of "$suite")
+    security=$(mirror_of "$suite-security")
     mkdir -p "$root"
     quietly "${as_root[@]}" /usr/sbin/debootstrap --variant=minbase "$suite" "$root" "$mirror"
     # The new system reaches the mirror as this one does.
     "${as_root[@]}" cp /etc/hosts "$root/etc/hosts"
     apt-config dump Acquire::http::Proxy | "${as_root[@]}" tee "$root/etc/apt/apt.conf.d/proxy" >/dev/null
     echo force-unsafe-io | "${as_root[@]}" tee "$root/etc/dpkg/dpkg.cfg.d/throwaway" >/dev/null
+    # Debian's installer adds this source and debootstrap does not. Linux 6.12 comes from it.
+    echo "deb $security $suite-security main" | "${as_root[@]}" tee -a "$root/etc/apt/sources.list" >/dev/null
+    quietly inside apt-get update
 }
 
 # inside COMMAND...   The mounts and processes live in namespaces of their own, and end with the command.
