@@ -34,7 +34,7 @@ $(VM)/%/amdgpu.ko: $(KERNELS)/%/release $(wildcard tests/qemu/standin/*)
 	$(Q)+tests/qemu/module.sh $(KERNELS)/$* tests/qemu/standin $(@D)/amdgpu-no-btf.ko \
 		LAYOUT=$(if $(filter 6.1,$*),601,612)
 	$(Q)cp $(@D)/amdgpu-no-btf.ko $@
-	$(Q)pahole -J --btf_base $(KERNELS)/$*/vmlinux.btf $@
+	$(Q)LLVM_OBJCOPY=objcopy pahole -J --btf_base $(KERNELS)/$*/vmlinux.btf $@
 	$(Q)strip --strip-debug $@
 	$(Q)LC_ALL=C sed 's/grbm_idx_mutex/grbm_idx_latch/g' $@ >$(@D)/amdgpu-renamed.ko
 
