@@ -39,9 +39,10 @@ void Queue::open(cl_command_queue handle, cl_device_id device, QueueRequest requ
 
     // Programs that make a queue per task would otherwise grow without end.
     Queue* queue = find(handle);
-    if (queue)
+    const bool let_go = queue && queue->releasing_ == 0;
+    if (let_go)
         queue->collect_own({.scan_all = true});
-    const bool reused = queue && queue->idle();
+    const bool reused = let_go && queue->idle();
     if (!reused)
         queue = new Queue;
 
@@ -72,11 +73,13 @@ void Queue::change_properties(cl_command_queue_properties flags, bool enable) {
 
 // Releasing flushes, and on some runtimes finishes, so commands are collected on both sides of it.
 cl_int Queue::release() {
+    ++releasing_;
     const bool last = --references_ == 0;
     collect_own({.scan_all = last});
     const cl_int status = next.clReleaseCommandQueue(handle_);
     if (last)
         collect_own({.scan_all = true});
+    --releasing_;
     return status;
 }
 

@@ -141,6 +141,8 @@ private:
     QueueRequest request_;
     bool in_order_ = true, forced_ = false;
     std::atomic<long> references_ = 0;
+    // Threads in release(). The runtime may give the handle to a new queue before they have left.
+    std::atomic<int> releasing_ = 0;
     std::atomic<Lane*> lanes_ = nullptr;
     std::atomic<bool> waits_on_events_ = false;
     WatchedEvents watched_;

@@ -43,7 +43,7 @@ void expect_same_verdicts(const Strings& runtime) {
         ++tests;
         passes += plain.ends_with("\"pass\" }");
     }
-    cr_log_warn("%s: %zu of piglit's %zu tests pass untraced", runtime[0].c_str(), passes, tests);
+    cr_log_info("%s: %zu of piglit's %zu tests pass untraced", runtime[0].c_str(), passes, tests);
     cr_expect_geq(passes, 20);
 }
 
