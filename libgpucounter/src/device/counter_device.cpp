@@ -35,7 +35,7 @@ CounterDevice::~CounterDevice() {
     if (opened_by_ != own_pid() || port_->shared().owner_pid != own_pid() || !(set_ || lock_.try_lock()))
         return;
     const std::lock_guard guard(mutex_);
-    set_ = nullptr;
+    set_.reset();
     port_->stop();
     lock_.unlock();
 }
@@ -45,7 +45,7 @@ void CounterDevice::unlock() {
         const std::lock_guard guard(mutex_);
         if (set_ && set_->read_every.count())
             ticker_.pause();
-        set_ = nullptr;
+        set_.reset();
     }
     lock_.unlock();
 }
@@ -66,7 +66,9 @@ void CounterDevice::start(const CounterSet& set) {
     if (sharing_)
         sharing_->begin();
     const std::lock_guard guard(mutex_);
-    set_ = &set;
+    if (set_ && set_->read_every.count())
+        ticker_.pause();
+    set_ = Started{set.width, set.read_every};
     failure_ = configure(set);
     if (!failure_)
         failure_ = port_->start(force_);

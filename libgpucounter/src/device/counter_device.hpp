@@ -47,7 +47,12 @@ private:
     std::array<double, 2> recent_ghz_{};
 
     std::mutex mutex_; // keeps the ticker's reads apart from the user's calls
-    const CounterSet* set_ = nullptr;
+    // What an open window needs of its set, which may be gone before unlock.
+    struct Started {
+        uint32_t width;
+        decltype(CounterSet::read_every) read_every;
+    };
+    std::optional<Started> set_;
     gpuc_reason failure_ = GPUC_REASON_NONE;
     gpuc_sample sample_{};
     uint64_t touched_ns_ = 0;

@@ -121,7 +121,7 @@ public:
     virtual void unlock() = 0;
 
     // Counts from zero. It programs the hardware only if the last user of the device had another set. The
-    // set must live until unlock.
+    // set must live until its last read.
     virtual void start(const CounterSet& set) = 0;
 
     // Writes `set.width` totals since start. It may be called again and again, as counting goes on.

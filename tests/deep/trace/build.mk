@@ -5,7 +5,8 @@ SANITIZED_TRACERS := sanitized-tracer-address sanitized-tracer-thread
 .PHONY: check-deep-trace $(SANITIZED_TRACERS)
 $(SANITIZED_TRACERS): sanitized-tracer-%:
 	$(Q)$(MAKE) SANITIZE=$* BUILD=$(BUILD)/$* CXXFLAGS=-O1 \
-		$(addprefix $(BUILD)/$*/,lib/gpucounter/libgpucounter_layer.so tests/workload tests/libnull_driver.so)
+		$(addprefix $(BUILD)/$*/,lib/gpucounter/libgpucounter_layer.so lib/gpucounter/libgpucounter-sim.so \
+			tests/workload tests/libnull_driver.so)
 
 check-deep-trace: all $(BUILD)/tests/deep-trace $(BUILD)/tests/workload $(SANITIZED_TRACERS)
 	$(Q)$(TEST_ENV) $(BUILD)/tests/deep-trace $(if $(FILTER),--filter '$(FILTER)')

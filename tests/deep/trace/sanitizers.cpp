@@ -63,6 +63,14 @@ Test(sanitizers, address) {
         expect_clean("address", runtime, scenario);
 }
 
+// Calibration, scheduling and replay. The interpreter leaks.
+Test(sanitizers, address_with_counters) {
+    const Strings runtime = {"ASAN_OPTIONS=detect_leaks=0"};
+    for (const Strings& scenario :
+         {Strings{"patterns"}, {"buffers"}, {"gated", "1", "0"}, {"callback-chain"}})
+        expect_clean("address", runtime, scenario, {"-e", "all", "--device", "sim:gfx1100"});
+}
+
 Test(sanitizers, thread) {
     expect_clean_on_null_driver("thread");
     expect_clean("thread", {"OCL_ICD_VENDORS=" + build_path("thread/tests/libnull_driver.so")},
